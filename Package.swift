@@ -7,20 +7,26 @@ let strict: [SwiftSetting] = [
   .enableUpcomingFeature("MemberImportVisibility"),
   // A newer compiler's or library's warning must stop the tests, not a user's install.
   .treatAllWarnings(as: .error, .when(configuration: .debug)),
-  // Exclusivity is still checked in debug builds, where the tests run.
-  .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)),
+]
+
+/// For the modules that every packet passes through. Debug builds, where the tests run, still check.
+let unchecked: [SwiftSetting] = [
+  .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
 
 func module(
-  _ name: String, uses dependencies: [Target.Dependency] = [], embedding files: [String] = []
+  _ name: String, uses dependencies: [Target.Dependency] = [], embedding files: [String] = [],
+  isOnPacketPath: Bool = false
 ) -> Target {
   .target(
     name: name, dependencies: dependencies, resources: files.map(Resource.embedInCode),
-    swiftSettings: strict)
+    swiftSettings: isOnPacketPath ? strict + unchecked : strict)
 }
 
-func tests(_ name: String, uses dependencies: [Target.Dependency]) -> Target {
-  .testTarget(name: name, dependencies: dependencies, swiftSettings: strict)
+func tests(_ name: String, uses dependencies: [Target.Dependency], excluding files: [String] = [])
+  -> Target
+{
+  .testTarget(name: name, dependencies: dependencies, exclude: files, swiftSettings: strict)
 }
 
 /// SwiftPM looks for `.pc` files in the Homebrew formulae named here, keg-only ones included.
@@ -30,77 +36,89 @@ func library(_ name: String, pkgConfig: String? = nil, brew: [String] = []) -> T
     providers: brew.isEmpty ? nil : [.brew(brew)])
 }
 
-/// The modules that import neither Foundation nor C.
-let pure: [Target.Dependency] = ["Wire", "Packets", "Handshake", "PropertyList", "ATS", "Reports"]
-
+let base: [Target.Dependency] = ["Wire", "Text", "Evidence"]
+let traffic: [Target.Dependency] = base + ["Packets", "Dissectors"]
+let rules: [Target.Dependency] = base + ["PropertyList", "ATS", "Advice"]
+let edges: [Target.Dependency] = ["Platform", "Capture", "Cryptography", "AppBundle", "Probe"]
+let belowPipeline: [Target.Dependency] = rules + ["Packets", "Dissectors"] + edges
+let belowCLI: [Target.Dependency] = belowPipeline + ["Pipeline", "Reports"]
 /// What a test needs to make up traffic and read it back.
-let synthetic: [Target.Dependency] = [
-  "Wire", "Packets", "Handshake", "Cryptography", "Capture", "Support", "Synthetic",
+let synthetic: [Target.Dependency] = traffic + ["Cryptography", "Capture", "Support", "Synthetic"]
+
+let libraries: [Target] = [
+  library("CPcap"),
+  library("CCrypto", pkgConfig: "libcrypto", brew: ["openssl@3"]),
+  library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
+  library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
+  library("CPublicSuffix", pkgConfig: "libpsl", brew: ["libpsl"]),
+  .target(name: "CCertificateContext", dependencies: ["CCrypto"]),
 ]
+
+/// `docs/architecture.md` says what each holds and may import.
+let modules: [Target] = [
+  module("Wire", isOnPacketPath: true),
+  module("Text", uses: ["Wire"]),
+  module("PropertyList", uses: ["Wire", "Text"]),
+  module("Evidence", uses: ["Wire", "Text"]),
+  module("Packets", uses: base, isOnPacketPath: true),
+  module("Dissectors", uses: base + ["Packets"], isOnPacketPath: true),
+  module("ATS", uses: base + ["PropertyList"]),
+  module("Advice", uses: base + ["PropertyList", "ATS"]),
+
+  module("Platform", uses: ["Wire", "Text"]),
+  module(
+    "Capture", uses: base + ["Packets", "Platform", "CPcap", "CArchive", "CDecompression"],
+    isOnPacketPath: true),
+  module(
+    "Cryptography",
+    uses: base + ["Dissectors", "Platform", "CCrypto", "CCertificateContext", "CDecompression"],
+    embedding: ["apple-roots.tsv"]),
+  module(
+    "AppBundle", uses: ["Wire", "Text", "PropertyList", "Platform", "CArchive", "CPublicSuffix"]),
+  module("Probe", uses: base + ["Dissectors", "ATS", "Platform", "Cryptography"]),
+  module("Pipeline", uses: belowPipeline),
+  module(
+    "Reports", uses: rules + ["Pipeline"],
+    embedding: [
+      "report.html", "digest.html", "report.css", "report.js", "elements.js", "model.js",
+      "overview.js", "hosts.js", "connection.js",
+    ].map { "HTML/Assets/" + $0 }),
+  module("ATSCapKit", uses: belowPipeline + ["Pipeline"]),
+  module("CLI", uses: belowCLI),
+
+  .target(name: "Support", path: "Tests/Support"),
+  .target(
+    name: "Synthetic", dependencies: synthetic.dropLast() + ["CCrypto"], path: "Tests/Synthetic",
+    swiftSettings: strict),
+]
+
+let toolAndTests: [Target] = [
+  .executableTarget(name: "atscap", dependencies: ["CLI", "Platform"], swiftSettings: strict),
+  tests("WireTests", uses: ["Wire", "Text"]),
+  tests("PropertyListTests", uses: ["Wire", "Text", "PropertyList"]),
+  tests("PacketsTests", uses: synthetic),
+  tests("DissectorsTests", uses: synthetic),
+  tests("CryptographyTests", uses: synthetic),
+  tests("AppBundleTests", uses: ["Wire", "Text", "PropertyList", "AppBundle"]),
+  tests("ATSTests", uses: belowCLI + ["Support"]),
+  tests("CaptureTests", uses: belowCLI + ["Support", "Synthetic", "atscap"]),
+  tests("ProbeTests", uses: belowCLI + ["Support", "atscap"]),
+  tests("HTMLTests", uses: belowCLI + ["Support", "atscap"], excluding: ["browser.py"]),
+  tests("RegressionTests", uses: belowCLI),
+  tests("CommandTests", uses: ["Support", "atscap"]),
+  tests("ATSCapKitTests", uses: ["ATSCapKit", "Support"]),
+]
+
+// libFuzzer brings its own `main`, so `scripts/fuzz` asks for a package with no other executable.
+let isFuzzing: Bool = Context.environment["ATSCAP_FUZZ"] != nil
+let fuzzer: Target = .executableTarget(
+  name: "Fuzzer", dependencies: belowCLI + ["Synthetic"], path: "Tests/Fuzzer",
+  swiftSettings: strict + [.treatAllWarnings(as: .error)])
 
 let package: Package = Package(
   name: "atscap",
   platforms: [.macOS(.v13)],
-  products: [
-    .executable(name: "atscap", targets: ["atscap"]),
-    .library(name: "ATSCapKit", targets: ["ATSCapKit"]),
-  ],
-  targets: [
-    module("Wire"),
-    module("Packets", uses: ["Wire"]),
-    module("Handshake", uses: ["Wire", "Packets"]),
-    module("PropertyList", uses: ["Wire"]),
-    module("ATS", uses: ["Wire", "Packets", "Handshake", "PropertyList"]),
-    module(
-      "Reports", uses: pure.dropLast(),
-      embedding: [
-        "report.html", "digest.html", "report.css", "report.js", "elements.js", "model.js",
-        "overview.js", "hosts.js", "connection.js",
-      ].map { "HTML/Assets/" + $0 }),
-
-    library("CPcap"),
-    library("CCrypto", pkgConfig: "libcrypto", brew: ["openssl@3"]),
-    library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
-    library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
-    library("CPublicSuffix", pkgConfig: "libpsl", brew: ["libpsl"]),
-    .target(name: "CCertificateContext", dependencies: ["CCrypto"]),
-
-    module("Platform", uses: ["Wire"]),
-    module("AppBundle", uses: ["Wire", "Platform", "PropertyList", "CArchive", "CPublicSuffix"]),
-    module(
-      "Cryptography",
-      uses: ["Wire", "Handshake", "Platform", "CCrypto", "CCertificateContext", "CDecompression"],
-      embedding: ["apple-roots.tsv"]),
-    module(
-      "Capture", uses: ["Wire", "Packets", "Platform", "CPcap", "CArchive", "CDecompression"]),
-    module("Analysis", uses: pure + ["Platform", "AppBundle", "Cryptography", "Capture"]),
-    module(
-      "ATSCapKit", uses: pure + ["Platform", "AppBundle", "Cryptography", "Capture", "Analysis"]),
-    module("Probe", uses: pure + ["Platform", "Cryptography", "Analysis"]),
-    module(
-      "CLI", uses: pure + ["Platform", "AppBundle", "Cryptography", "Capture", "Analysis", "Probe"]),
-    .executableTarget(name: "atscap", dependencies: ["CLI", "Platform"], swiftSettings: strict),
-
-    .target(name: "Support", path: "Tests/Support"),
-    .target(
-      name: "Synthetic", dependencies: synthetic.dropLast() + ["CCrypto"], path: "Tests/Synthetic",
-      swiftSettings: strict),
-    tests("PacketsTests", uses: synthetic),
-    tests("HandshakeTests", uses: synthetic),
-    tests("CryptographyTests", uses: synthetic),
-    tests("CaptureTests", uses: synthetic + ["ATS", "Reports", "Analysis", "atscap"]),
-    tests("ATSTests", uses: pure + ["Support"]),
-    tests("CommandTests", uses: ["Support", "atscap"]),
-    .testTarget(
-      name: "HTMLTests", dependencies: pure + ["Support", "atscap"], exclude: ["browser.py"],
-      swiftSettings: strict),
-    tests(
-      "ProbeTests",
-      uses: pure + ["Platform", "Cryptography", "Analysis", "Probe", "Support", "atscap"]),
-    tests("ATSCapKitTests", uses: ["ATSCapKit", "Support"]),
-    tests("RegressionTests", uses: pure),
-    tests("WireTests", uses: ["Wire"]),
-    tests("PropertyListTests", uses: ["Wire", "PropertyList"]),
-    tests("AppBundleTests", uses: ["Wire", "PropertyList", "AppBundle"]),
-  ]
+  products: [.library(name: "ATSCapKit", targets: ["ATSCapKit"])]
+    + (isFuzzing ? [] : [.executable(name: "atscap", targets: ["atscap"])]),
+  targets: libraries + modules + (isFuzzing ? [fuzzer] : toolAndTests)
 )

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 
 /// An `NSURLError` code or `OSStatus` that a blocked or failed load shows.
 package struct ErrorCode: Sendable {

@@ -1,8 +1,7 @@
 import ATS
-import Handshake
-import Packets
-import Reports
-import Wire
+import Evidence
+import Pipeline
+import Text
 
 /// One TLS, QUIC or cleartext HTTP connection, and what App Transport Security would make of it.
 public struct JudgedConnection: Sendable, CustomStringConvertible {

@@ -1,11 +1,11 @@
 import ATS
-import Analysis
 import AppBundle
 import Capture
 import Cryptography
-import Handshake
-import Platform
-import Reports
+import Dissectors
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// Judges recorded traffic against an app's App Transport Security settings, as `atscap read` does.

@@ -1,4 +1,5 @@
-import Wire
+import Evidence
+import Text
 
 /// The result of a `RecordingCheck`. Interpolate it into a test's failure message.
 public struct RecordingReport: Sendable, CustomStringConvertible {

@@ -1,5 +1,6 @@
 import Platform
 import PropertyList
+import Text
 import Wire
 
 /// The Info.plist files of one app: its own and those of the programs that it embeds.

@@ -1,5 +1,6 @@
 import Platform
 import PropertyList
+import Text
 import Wire
 
 /// Finds what `App.load` can read under a folder.

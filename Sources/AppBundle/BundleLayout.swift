@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Where a bundle keeps its Info.plist and the programs that it embeds.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// How much of a bundle, archive or folder is read before it is refused.

@@ -1,5 +1,6 @@
 import CArchive
 import Platform
+import Text
 import Wire
 
 /// Walks a zip file through libarchive's seekable reader, which goes by the archive's directory

@@ -1,7 +1,9 @@
 import AppBundle
 import Capture
 import Cryptography
+import Evidence
 import Platform
+import Text
 import Wire
 
 /// The command-line tool.

@@ -1,4 +1,5 @@
 import Packets
+import Text
 import Wire
 
 /// What a file is, by its first bytes. Its name is never trusted.

@@ -1,6 +1,8 @@
 import CPcap
+import Evidence
 import Packets
 import Platform
+import Text
 import Wire
 
 /// A network interface, read until its time is up or a stop is asked for.

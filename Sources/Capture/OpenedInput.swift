@@ -1,4 +1,6 @@
+import Evidence
 import Platform
+import Text
 import Wire
 
 /// A file or pipe, decompressed, whose first bytes say whether to read it as a capture or as text.

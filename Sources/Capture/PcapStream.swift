@@ -1,4 +1,5 @@
 import CPcap
+import Evidence
 import Packets
 import Platform
 import Wire

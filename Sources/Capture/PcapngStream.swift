@@ -1,4 +1,6 @@
+import Evidence
 import Packets
+import Text
 import Wire
 
 /// Feeds a stream to `PcapngReader`.

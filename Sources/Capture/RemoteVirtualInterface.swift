@@ -1,4 +1,5 @@
 import Platform
+import Text
 import Wire
 
 /// The interface that Xcode's `rvictl` makes for an attached device.

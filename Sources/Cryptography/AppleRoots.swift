@@ -1,5 +1,4 @@
-import Handshake
-import Wire
+import Evidence
 
 /// The roots in Apple's trust store 2025072000, and those retired from earlier ones. The table
 /// comes from apple-oss-distributions/security_certificates and holds no keys.

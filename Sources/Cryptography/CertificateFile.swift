@@ -1,4 +1,5 @@
 import Platform
+import Text
 import Wire
 
 /// Certificates in PEM or DER files.

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 import Platform
 import Wire
 

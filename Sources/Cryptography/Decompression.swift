@@ -1,5 +1,5 @@
 import CDecompression
-import Handshake
+import Dissectors
 import Wire
 
 extension CompressionAlgorithm {

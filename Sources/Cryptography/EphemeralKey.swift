@@ -1,5 +1,6 @@
 import CCrypto
-import Handshake
+import Dissectors
+import Evidence
 
 /// A key pair for one TLS 1.3 key exchange (RFC 8446 §4.2.8), made by libcrypto.
 package final class EphemeralKey: KeyAgreement {

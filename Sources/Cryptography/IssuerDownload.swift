@@ -1,5 +1,5 @@
 import CCrypto
-import Handshake
+import Evidence
 
 /// What an AIA URL serves: a certificate, or a PKCS #7 bundle of them (RFC 5280 §4.2.2.1).
 package enum IssuerDownload {

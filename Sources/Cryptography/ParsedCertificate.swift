@@ -1,6 +1,8 @@
 import CCertificateContext
 import CCrypto
-import Handshake
+import Dissectors
+import Evidence
+import Text
 import Wire
 
 /// A certificate as libcrypto holds it, with the fields that the rules read.
@@ -74,10 +76,10 @@ final class ParsedCertificate {
     let info = X509_get_X509_PUBKEY(x509)
     var algorithm: OpaquePointer?
     X509_PUBKEY_get0_param(&algorithm, nil, nil, nil, info)
-    fields.key = Self.keyNames[OBJ_obj2nid(algorithm)] ?? "unknown"
+    fields.key = Self.keyNames[OBJ_obj2nid(algorithm)] ?? .unknown
     fields.bits = X509_get0_pubkey(x509).map { Int(EVP_PKEY_get_bits($0)) } ?? 0
     // A size that cannot be read must not pass for a small one.
-    if fields.bits <= 0, fields.key == "rsa" || fields.key == "ec" { fields.isReadable = false }
+    if fields.bits <= 0, fields.key == .rsa || fields.key == .ec { fields.isReadable = false }
 
     var encoded: UnsafeMutablePointer<UInt8>?
     let length = Int(i2d_X509_PUBKEY(info, &encoded))
@@ -89,7 +91,7 @@ final class ParsedCertificate {
     let scheme = X509_get_signature_nid(x509)
     var hash = NID_undef
     OBJ_find_sigid_algs(scheme, &hash, nil)
-    fields.signature = Self.signatureNames[scheme] ?? Self.signatureNames[hash] ?? "unknown"
+    fields.signature = Self.signatureNames[scheme] ?? Self.signatureNames[hash] ?? .unknown
   }
 
   private func readExtensions(_ x509: OpaquePointer) {
@@ -110,7 +112,7 @@ final class ParsedCertificate {
     if let usages = X509_get_ext_d2i(x509, NID_ext_key_usage, nil, nil).map(OpaquePointer.init) {
       defer { EXTENDED_KEY_USAGE_free(usages) }
       fields.extendedKeyUsages = Self.elements(of: usages).map {
-        Self.usageNames[OBJ_obj2nid(OpaquePointer($0))] ?? "other"
+        Self.usageNames[OBJ_obj2nid(OpaquePointer($0))] ?? .other
       }
     }
     if let access = X509_get_ext_d2i(x509, NID_info_access, nil, nil).map(OpaquePointer.init) {
@@ -132,19 +134,19 @@ final class ParsedCertificate {
     }
   }
 
-  private static let keyNames: [Int32: String] = [
-    NID_rsaEncryption: "rsa", NID_rsa: "rsa", NID_X9_62_id_ecPublicKey: "ec", NID_dsa: "dsa",
-    NID_rsassaPss: "rsa-pss", NID_ED25519: "ed25519", NID_ED448: "ed448",
+  private static let keyNames: [Int32: KeyKind] = [
+    NID_rsaEncryption: .rsa, NID_rsa: .rsa, NID_X9_62_id_ecPublicKey: .ec, NID_dsa: .dsa,
+    NID_rsassaPss: .rsaPSS, NID_ED25519: .ed25519, NID_ED448: .ed448,
   ]
 
-  private static let signatureNames: [Int32: String] = [
-    NID_md2: "md2", NID_md4: "md4", NID_md5: "md5", NID_sha1: "sha1", NID_sha224: "sha224",
-    NID_sha256: "sha256", NID_sha384: "sha384", NID_sha512: "sha512", NID_rsassaPss: "rsa-pss",
-    NID_ED25519: "ed25519", NID_ED448: "ed448",
+  private static let signatureNames: [Int32: SignatureKind] = [
+    NID_md2: .md2, NID_md4: .md4, NID_md5: .md5, NID_sha1: .sha1, NID_sha224: .sha224,
+    NID_sha256: .sha256, NID_sha384: .sha384, NID_sha512: .sha512, NID_rsassaPss: .rsaPSS,
+    NID_ED25519: .ed25519, NID_ED448: .ed448,
   ]
 
-  private static let usageNames: [Int32: String] = [
-    NID_server_auth: "serverAuth", NID_client_auth: "clientAuth", NID_anyExtendedKeyUsage: "any",
+  private static let usageNames: [Int32: KeyPurpose] = [
+    NID_server_auth: .serverAuth, NID_client_auth: .clientAuth, NID_anyExtendedKeyUsage: .any,
   ]
 
   private static func attributes(of name: OpaquePointer?) -> [(key: String, value: String)] {

@@ -1,5 +1,5 @@
 import CCrypto
-import Handshake
+import Evidence
 import Wire
 
 /// A set of roots, and libcrypto's answer to one question: is there a path to one of them?
@@ -88,7 +88,7 @@ final class RootStore {
     else { return nil }
     // libcrypto gives the same answer for a hash or a key that it does not have.
     let isCheckable =
-      !["md2", "md4", "unknown"].contains(forged.fields.signature) && issuer.fields.bits > 0
+      ![.md2, .md4, .unknown].contains(forged.fields.signature) && issuer.fields.bits > 0
     return isCheckable ? .untrusted(.badSignature) : .unknown(.uncheckable)
   }
 

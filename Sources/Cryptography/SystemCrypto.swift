@@ -1,5 +1,5 @@
 import CCrypto
-import Handshake
+import Dissectors
 import Wire
 
 /// libcrypto's hashes and ciphers. Algorithms are fetched on first use and contexts are reused,

@@ -1,5 +1,3 @@
-import Wire
-
 /// Follows a text file that another program is still writing, and may not have made yet.
 package final class FileTail {
   /// What one call takes in; the rest waits for the next.

@@ -1,4 +1,4 @@
-import Wire
+import Text
 
 // The one place that chooses a C library. Modules that call it directly import `Platform`.
 #if canImport(Darwin)

@@ -1,5 +1,3 @@
-import Wire
-
 /// A value that threads take turns with.
 package final class Locked<Value>: @unchecked Sendable {
   private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Standard error, where warnings and progress go.

@@ -1,34 +1,37 @@
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Platform
 import Wire
 
 /// What came of one hello.
-struct Answer: Sendable {
-  enum Outcome: Equatable, Sendable {
+package struct Answer: Sendable {
+  package enum Outcome: Equatable, Sendable {
     case accepted, refused
     case failed(ProbeFailure)
   }
 
-  var outcome: Outcome
-  var observation: Observation = Observation(kind: .tls)
+  package var outcome: Outcome
+  package var observation: Observation = Observation(kind: .tls)
   /// From the latest ServerHello or HelloRetryRequest.
-  var choice: Negotiation?
-  var sentChain: SentChain?
+  package var choice: Negotiation?
+  package var sentChain: SentChain?
   /// Nil when no connection was made.
-  var server: Endpoint?
-  var download: Prober.Download?
+  package var server: Endpoint?
+  package var download: Prober.Download?
 
-  var failure: ProbeFailure? { if case .failed(let failure) = outcome { failure } else { nil } }
-  var alert: Alert? { observation.alert(from: .server) }
+  package var failure: ProbeFailure? {
+    if case .failed(let failure) = outcome { failure } else { nil }
+  }
+  package var alert: Alert? { observation.alert(from: .server) }
   /// How the server refused.
-  var manner: String { alert.map { "with \($0)" } ?? "by closing the connection" }
+  package var manner: String { alert.map { "with \($0)" } ?? "by closing the connection" }
 }
 
 extension Dialer {
   /// Sends one hello and reads the server's first flight, or under TLS 1.3 with `needsOnlyChoice`
   /// just its hello. The connection is then dropped, so no application data is ever sent.
-  func send(
+  package func send(
     _ hello: HelloTemplate, to target: Target, by limit: Deadline, needsOnlyChoice: Bool = false
   ) -> Answer {
     let deadline = min(Deadline(milliseconds: timeoutMilliseconds), limit)

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 import Platform
 import Wire
 
@@ -10,7 +10,7 @@ package struct ProbeFailure: Error, Hashable, Sendable {
   package var cause: String
   package var remedy: String?
 
-  init(_ summary: String, _ cause: String, remedy: String? = nil) {
+  package init(_ summary: String, _ cause: String, remedy: String? = nil) {
     self.summary = summary
     self.cause = cause
     self.remedy = remedy
@@ -21,10 +21,10 @@ package struct ProbeFailure: Error, Hashable, Sendable {
 package struct Dialer: Sendable {
   package static let defaultTimeoutSeconds: Double = 10
   /// How many of a host's addresses are tried.
-  static let addressLimit: Int = 4
+  package static let addressLimit: Int = 4
 
-  let addressGuard: AddressGuard
-  let timeoutMilliseconds: Int
+  package let addressGuard: AddressGuard
+  package let timeoutMilliseconds: Int
   private let resolver: Resolver
 
   package init(
@@ -37,13 +37,13 @@ package struct Dialer: Sendable {
   }
 
   /// `within 2.5 s`
-  var timeLimit: String {
+  package var timeLimit: String {
     let seconds = String(Double(timeoutMilliseconds) / 1000)
     return "within \(seconds.hasSuffix(".0") ? String(seconds.dropLast(2)) : seconds) s"
   }
 
   /// The addresses that the guard has seen are the ones dialled: a name is never resolved twice.
-  func connect(to target: Target, by deadline: Deadline) throws(ProbeFailure) -> Socket {
+  package func connect(to target: Target, by deadline: Deadline) throws(ProbeFailure) -> Socket {
     let endpoints = try permittedEndpoints(of: target, by: deadline)
     var failures: [String] = []
     for (index, endpoint) in endpoints.enumerated() {
@@ -62,7 +62,7 @@ package struct Dialer: Sendable {
       remedy: "Check the port, and that this machine can reach the server.")
   }
 
-  func words(for failure: Socket.Failure) -> String {
+  package func words(for failure: Socket.Failure) -> String {
     switch failure {
     case .timedOut: "no answer \(timeLimit)"
     case .reset: "connection reset"

@@ -1,26 +1,25 @@
-import Handshake
+import Evidence
 import Platform
-import Wire
 
 /// The handshakes with one server. Each distinct hello is sent once, always to the same address.
-final class Interview {
+package final class Interview {
   /// How many timeouts all the handshakes with one server may take together.
-  static let patience: Int = 10
+  package static let patience: Int = 10
 
-  let prober: Prober
-  let deadline: Deadline
-  private(set) var target: Target
+  package let prober: Prober
+  package let deadline: Deadline
+  package private(set) var target: Target
   private var answers: [HelloTemplate: Answer] = [:]
   private var chains: [[[UInt8]]: (chain: Chain, download: Prober.Download?)] = [:]
 
-  init(of target: Target, by prober: Prober) {
+  package init(of target: Target, by prober: Prober) {
     self.target = target
     self.prober = prober
     deadline = Deadline(milliseconds: Self.patience * prober.dialer.timeoutMilliseconds)
   }
 
   /// A busy server also hangs up without an alert, so `confirmingHangUp` asks it a second time.
-  func answer(to hello: HelloTemplate, confirmingHangUp: Bool = true) -> Answer {
+  package func answer(to hello: HelloTemplate, confirmingHangUp: Bool = true) -> Answer {
     if let known = answers[hello] { return known }
     var answer = prober.dialer.send(hello, to: target, by: deadline)
     if let server = answer.server { target.endpoints = [server] }

@@ -1,6 +1,6 @@
 import Cryptography
-import Handshake
 import Platform
+import Text
 import Wire
 
 /// Downloads a missing issuer from a certificate's AIA URL, as Apple's client does. The URL is a

@@ -1,19 +1,18 @@
 import Cryptography
-import Handshake
+import Evidence
 import Platform
-import Wire
 
 /// What every kind of probe shares: the way to connect, and the check of certificates.
 package final class Prober: Sendable {
   /// How many hosts are asked at once.
   package static let hostLimit: Int = 16
   /// How many URLs are tried to complete one chain.
-  static let downloadLimit: Int = 4
+  package static let downloadLimit: Int = 4
 
   /// The last attempt to fetch a missing issuer.
-  struct Download: Sendable {
+  package struct Download: Sendable {
     /// Without credentials or query.
-    var url: String
+    package var url: String
     var failure: ProbeFailure?
   }
 
@@ -27,7 +26,7 @@ package final class Prober: Sendable {
   }
 
   /// Checks a chain at the present time, fetching the issuers that it lacks within one timeout.
-  func inspect(_ sent: [[UInt8]]) -> (chain: Chain, download: Download?) {
+  package func inspect(_ sent: [[UInt8]]) -> (chain: Chain, download: Download?) {
     let fetcher = IssuerFetcher(
       dialer: dialer, deadline: Deadline(milliseconds: dialer.timeoutMilliseconds))
     var issuers: [[UInt8]] = []
@@ -51,7 +50,7 @@ package final class Prober: Sendable {
 
 extension Prober.Download {
   /// Why a chain still lacks its issuer.
-  var shortfall: String {
+  package var shortfall: String {
     "fetching the issuer from \(url) failed: \(failure?.cause ?? "it does not complete the chain")"
   }
 }

@@ -1,21 +1,26 @@
 import ATS
-import Handshake
+import Evidence
 import Platform
-import Reports
-import Wire
+import Text
 
 /// Lists what a server accepts by offering every suite and striking out each one that it picks.
-struct SuiteScanner: Sendable {
+package struct SuiteScanner: Sendable {
   /// How many connections to one server are open at once.
-  static let connectionLimit: Int = 4
+  package static let connectionLimit: Int = 4
   /// Some servers look no further into a list of suites than this.
-  static let shortListLength: Int = 64
+  package static let shortListLength: Int = 64
 
-  let dialer: Dialer
-  let target: Target
-  let deadline: Deadline
+  package let dialer: Dialer
+  package let target: Target
+  package let deadline: Deadline
 
-  func scan(for profile: Profile) -> SuiteScan {
+  package init(dialer: Dialer, target: Target, deadline: Deadline) {
+    self.dialer = dialer
+    self.target = target
+    self.deadline = deadline
+  }
+
+  package func scan(for profile: Profile) -> SuiteScan {
     let versions: [ProtocolVersion] = [.tls13, .tls12, .tls11, .tls10, .ssl3]
     let lists = versions.parallelMap(threadLimit: Self.connectionLimit) { list(for: $0) }
     return SuiteScan(
@@ -24,7 +29,7 @@ struct SuiteScanner: Sendable {
   }
 
   /// Without the two signalling values, which a server would act on.
-  static func candidates(for version: ProtocolVersion) -> [CipherSuite] {
+  package static func candidates(for version: ProtocolVersion) -> [CipherSuite] {
     version == .tls13 ? suites.tls13 : suites.older
   }
 

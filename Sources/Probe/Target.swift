@@ -1,10 +1,10 @@
-import Handshake
+import Evidence
 import Wire
 
 /// A server to ask, and how to find it.
 package struct Target: Hashable, Sendable {
   /// The longest name that DNS allows.
-  static let nameLimit: Int = 253
+  package static let nameLimit: Int = 253
 
   package var host: Host
   package var port: UInt16
@@ -47,7 +47,7 @@ package struct Target: Hashable, Sendable {
   package var label: String { Host.authority(name, port: port) }
 
   /// An address is never sent as a server name, nor is a trailing dot (RFC 6066 §3).
-  var serverName: String? {
+  package var serverName: String? {
     host.address != nil ? nil : name.hasSuffix(".") ? String(name.dropLast()) : name
   }
 }
@@ -55,7 +55,7 @@ package struct Target: Hashable, Sendable {
 extension Host {
   /// An address, or a name that is fit for DNS. A name that ends in a number is refused because
   /// the C library would read `127.1` or `2130706433` as an address.
-  var isProbeable: Bool {
+  package var isProbeable: Bool {
     guard address == nil else { return true }
     var bytes = (name ?? "").utf8[...]
     if bytes.last == UInt8(ascii: ".") { bytes = bytes.dropLast() }

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A text file with one host or URL a line.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A property list as read from a file, with the form that it was written in.

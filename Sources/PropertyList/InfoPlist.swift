@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// An app's Info.plist dictionary, wherever in a document it was found.

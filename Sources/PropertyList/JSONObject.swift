@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A JSON object whose members are read by type. Each error names the member and its line.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Strict JSON, for baselines and reports, in any encoding and within `Limits.json`.

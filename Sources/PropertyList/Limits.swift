@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// How much a reader accepts before it refuses its input.

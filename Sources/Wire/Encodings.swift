@@ -14,6 +14,31 @@ extension UInt8 {
   package init(hexDigit value: UInt8) { self = value < 10 ? 48 &+ value : 87 &+ value }
 }
 
+extension StringProtocol {
+  package func components(separatedBy separator: String) -> [String] {
+    let bytes = Array(utf8)
+    let pattern = Array(separator.utf8)
+    var parts: [String] = []
+    var start = 0
+    var index = 0
+    while let first = pattern.first, index < bytes.count {
+      if bytes[index] == first, bytes[index...].starts(with: pattern) {
+        parts.append(String(decoding: bytes[start..<index], as: UTF8.self))
+        index += pattern.count
+        start = index
+      } else {
+        index += 1
+      }
+    }
+    return parts + [String(decoding: bytes[start...], as: UTF8.self)]
+  }
+
+  @inlinable package var asciiLowercased: String {
+    guard utf8.contains(where: { $0 != $0.asciiLowercased }) else { return String(self) }
+    return String(decoding: utf8.map(\.asciiLowercased), as: UTF8.self)
+  }
+}
+
 extension UInt16 {
   /// The form in which IANA registries list code points: `0xC02F`.
   package var codePoint: String {

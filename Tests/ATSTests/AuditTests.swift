@@ -1,8 +1,10 @@
 import ATS
+import Advice
 import FoundationEssentials
 import PropertyList
 import Support
 import Testing
+import Text
 import Wire
 
 @Suite struct AuditTests {

@@ -1,7 +1,9 @@
 import ATS
+import Advice
 import PropertyList
 import Reports
 import Testing
+import Text
 import Wire
 
 @Suite struct ConsoleLogTests {

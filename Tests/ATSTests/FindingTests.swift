@@ -1,8 +1,10 @@
 import ATS
-import Handshake
+import Dissectors
+import Evidence
 import Packets
 import PropertyList
 import Testing
+import Text
 import Wire
 
 /// What a judgement says beyond its verdict, which `VectorTests` checks.

@@ -1,9 +1,12 @@
 import ATS
-import Handshake
+import Advice
+import Dissectors
+import Evidence
 import Packets
 import PropertyList
 import Reports
 import Testing
+import Text
 import Wire
 
 // Members of an ATS dictionary, as JSON.

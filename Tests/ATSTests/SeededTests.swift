@@ -1,8 +1,11 @@
 import ATS
-import Handshake
+import Advice
+import Dissectors
+import Evidence
 import PropertyList
 import Support
 import Testing
+import Text
 import Wire
 
 private struct Dice {

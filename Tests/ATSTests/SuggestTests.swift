@@ -1,8 +1,11 @@
 import ATS
-import Handshake
+import Advice
+import Dissectors
+import Evidence
 import PropertyList
 import Reports
 import Testing
+import Text
 import Wire
 
 func suggest(_ traffic: [Observation], from judge: Judge = Judge(), alsoFor others: [Profile] = [])

@@ -1,5 +1,7 @@
 import ATS
-import Handshake
+import Advice
+import Dissectors
+import Evidence
 import PropertyList
 import Testing
 

@@ -1,11 +1,14 @@
 import ATS
+import Dissectors
+import Evidence
 import Foundation
-import Handshake
 import Packets
 import PropertyList
 import Support
 import Testing
 import Wire
+
+import struct Evidence.Host
 
 /// One of the model-labelled decisions in `ats-vectors.json`.
 struct Vector: Sendable, CustomTestStringConvertible {
@@ -45,7 +48,7 @@ extension Observation {
     opened.time = Timestamp(fields["time"]?.string ?? "2026-06-01") ?? .epoch
     if fields["host_hidden"]?.boolean != true {
       host =
-        fields["host"]?.string.map { Handshake.Host($0, source: .sni) }
+        fields["host"]?.string.map { Host($0, source: .sni) }
         ?? Host(address: server.address)
     }
     if kind == .http { request = CleartextRequest() }
@@ -73,11 +76,11 @@ extension Observation {
 }
 
 extension Certificate {
-  init(_ fields: Node, host: Handshake.Host) {
+  init(_ fields: Node, host: Host) {
     self.init()
-    key = fields["key"]?.string ?? "rsa"
+    key = KeyKind(rawValue: fields["key"]?.string ?? "rsa") ?? .unknown
     bits = fields["bits"]?.integer ?? 2048
-    signature = fields["signature"]?.string ?? "sha256"
+    signature = SignatureKind(rawValue: fields["signature"]?.string ?? "sha256") ?? .unknown
     isSelfSigned = fields["self_signed"]?.boolean ?? false
     spki = fields["spki"]?.string ?? ""
     notBefore = Timestamp(fields["not_before"]?.string ?? "2026-05-01") ?? .epoch
@@ -88,7 +91,9 @@ extension Certificate {
     dnsNames = names.filter { IPAddress($0) == nil }
     addresses = names.compactMap { IPAddress($0) }
     extendedKeyUsages =
-      fields["eku"] == nil ? ["serverAuth"] : fields["eku"]?.elements?.compactMap(\.string)
+      fields["eku"] == nil
+      ? [.serverAuth]
+      : fields["eku"]?.elements?.map { KeyPurpose(rawValue: $0.string ?? "") ?? .other }
     embeddedSCTCount = fields["scts"]?.integer ?? 3
   }
 }

@@ -1,5 +1,6 @@
 import Foundation
 import Testing
+import Text
 import Wire
 
 /// A temporary folder that lasts as long as this object.

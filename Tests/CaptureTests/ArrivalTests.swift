@@ -1,11 +1,14 @@
 import ATS
 import Capture
-import Handshake
+import Dissectors
+import Evidence
 import Packets
+import Pipeline
 import Reports
 import Support
 import Synthetic
 import Testing
+import Text
 import Wire
 
 /// Captures as they really arrive give the clean file's result, or a message that names the cause.

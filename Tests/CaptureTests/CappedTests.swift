@@ -2,6 +2,7 @@ import Packets
 import Support
 import Synthetic
 import Testing
+import Text
 import Wire
 
 /// Hostile captures, given to the executable under a cap on memory and CPU time.

@@ -1,10 +1,13 @@
 import Capture
-import Handshake
+import Dissectors
+import Evidence
 import Packets
+import Pipeline
 import Reports
 import Support
 import Synthetic
 import Testing
+import Text
 import Wire
 
 /// Every way of storing the same packets gives the same report.

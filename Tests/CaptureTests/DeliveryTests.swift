@@ -1,4 +1,5 @@
-import Handshake
+import Dissectors
+import Evidence
 import Packets
 import Support
 import Synthetic

@@ -1,8 +1,10 @@
 import ATS
+import Evidence
 import Packets
 import Support
 import Synthetic
 import Testing
+import Text
 import Wire
 
 /// A capture may end anywhere.

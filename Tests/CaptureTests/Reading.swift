@@ -1,9 +1,10 @@
 import ATS
-import Analysis
 import Capture
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Packets
+import Pipeline
 import Reports
 import Support
 import Synthetic

@@ -1,8 +1,10 @@
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Support
 import Synthetic
 import Testing
+import Text
 import Wire
 
 /// CA files as people save them.

@@ -1,5 +1,6 @@
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Packets
 import Support
 import Synthetic
@@ -26,13 +27,13 @@ func recordedChain(_ name: String) throws -> (certificates: [Bytes], time: Times
     let leaf = try inspect("pass").sent[0]
     #expect(leaf.dnsNames.contains("api.example.com"))
     #expect(leaf.label == leaf.commonName)
-    #expect(leaf.extendedKeyUsages?.contains("serverAuth") == true)
-    #expect(leaf.signature == "sha256")
+    #expect(leaf.extendedKeyUsages?.contains(.serverAuth) == true)
+    #expect(leaf.signature == .sha256)
     let small = try inspect("cert-key-size").sent[0]
-    #expect(small.key == "rsa" && small.bits == 1024)
-    #expect(try inspect("cert-signature").sent[0].signature == "sha1")
+    #expect(small.key == .rsa && small.bits == 1024)
+    #expect(try inspect("cert-signature").sent[0].signature == .sha1)
     #expect(try inspect("cert-san").sent[0].dnsNames.isEmpty)
-    #expect(try inspect("cert-eku").sent[0].extendedKeyUsages == ["clientAuth"])
+    #expect(try inspect("cert-eku").sent[0].extendedKeyUsages == [.clientAuth])
     let long = try inspect("cert-lifetime").sent[0]
     #expect((long.notAfter.seconds - long.notBefore.seconds) / Timestamp.secondsPerDay == 900)
   }

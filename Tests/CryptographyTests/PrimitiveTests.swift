@@ -1,5 +1,6 @@
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Synthetic
 import Testing
 import Wire

@@ -1,7 +1,9 @@
 import ATS
+import Evidence
 import Reports
 import Support
 import Testing
+import Text
 import Wire
 
 @Suite(.serialized, .needsBrowser) struct BrowserTests {

@@ -1,4 +1,5 @@
 import ATS
+import Evidence
 import Foundation
 import Reports
 import Support

@@ -1,8 +1,11 @@
 import ATS
-import Handshake
+import Dissectors
+import Evidence
 import Packets
+import Pipeline
 import Reports
 import Support
+import Text
 import Wire
 
 /// Would run a script, load a file, end the data, fill a slot or disguise itself, if it could.

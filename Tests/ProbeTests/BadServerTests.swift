@@ -1,7 +1,7 @@
 import ATS
-import Analysis
 import Cryptography
 import Foundation
+import Pipeline
 import Platform
 import Probe
 import Reports

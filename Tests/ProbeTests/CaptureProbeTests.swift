@@ -1,9 +1,11 @@
 import ATS
-import Analysis
+import Advice
 import Cryptography
+import Dissectors
+import Evidence
 import Foundation
-import Handshake
 import Packets
+import Pipeline
 import Platform
 import Probe
 import PropertyList

@@ -1,6 +1,7 @@
 import ATS
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import PropertyList
 import Testing
 import Wire

@@ -2,6 +2,7 @@ import Foundation
 import Platform
 import Support
 import Testing
+import Text
 import Wire
 
 /// `atscap probe` against real servers, for every rule.

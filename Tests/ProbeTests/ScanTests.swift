@@ -1,8 +1,9 @@
+import Dissectors
 import Foundation
-import Handshake
 import Platform
 import Support
 import Testing
+import Text
 import Wire
 
 @Suite(.needs()) struct ScanTests {

@@ -1,5 +1,6 @@
+import Dissectors
+import Evidence
 import Foundation
-import Handshake
 import Platform
 import Support
 import Testing

@@ -1,6 +1,7 @@
 import Probe
 import Support
 import Testing
+import Text
 import Wire
 
 @Suite struct TargetTests {

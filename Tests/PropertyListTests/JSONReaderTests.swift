@@ -1,5 +1,6 @@
 import PropertyList
 import Testing
+import Text
 import Wire
 
 @Suite struct JSONReaderTests {

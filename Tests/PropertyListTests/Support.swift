@@ -1,6 +1,7 @@
 import Foundation
 import PropertyList
 import Testing
+import Text
 import Wire
 
 func parse(_ text: String) throws(InputError) -> Document { try Document.parse(Array(text.utf8)) }

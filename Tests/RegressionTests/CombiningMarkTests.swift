@@ -1,5 +1,6 @@
 import PropertyList
 import Testing
+import Text
 import Wire
 
 /// One long run of marks made every comparison of a string quadratic.

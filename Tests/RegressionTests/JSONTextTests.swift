@@ -1,5 +1,6 @@
 import Reports
 import Testing
+import Text
 import Wire
 
 @Suite struct JSONTextTests {

@@ -1,4 +1,5 @@
 import ATS
+import Advice
 import PropertyList
 import Testing
 

@@ -1,4 +1,4 @@
-import Handshake
+import Dissectors
 
 /// Output of the reference compressors, for certificate compression (RFC 8879).
 package struct Compressed: Sendable {

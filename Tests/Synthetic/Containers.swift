@@ -1,4 +1,5 @@
 import Capture
+import Evidence
 import Packets
 import Wire
 

@@ -1,6 +1,7 @@
 import Capture
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Packets
 import Wire
 

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A text file as some editor or shell saves it.

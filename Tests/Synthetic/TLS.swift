@@ -1,6 +1,7 @@
 import CCrypto
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
 import Wire
 
 /// TLS records and messages. Certificates are any bytes, since dissectors do not look into them.

@@ -26,7 +26,7 @@ package enum Layer: String, Sendable {
 package enum Confidence: String, Sendable {
   case reported, inferred
 
-  var caveat: String {
+  package var caveat: String {
     self == .reported
       ? "This rule is reported by developers, not documented by Apple."
       : "This rule is inferred, not documented by Apple."

@@ -1,14 +1,13 @@
-import Handshake
-import Packets
+import Evidence
 
 /// Says why a fact is missing, and how to find it out.
-enum HiddenEvidence {
-  static let emptyTunnel: Finding = Finding(
+package enum HiddenEvidence {
+  package static let emptyTunnel: Finding = Finding(
     .hidden, rule: "tls-version", summary: "empty proxy tunnel",
     message: "The client asked a proxy for a tunnel, but the capture shows no handshake in it.",
     remedy: "Record without the proxy, or add --probe.")
 
-  static func certificate(_ obstacle: Obstacle, in observation: Observation) -> Finding {
+  package static func certificate(_ obstacle: Obstacle, in observation: Observation) -> Finding {
     switch obstacle {
     case .encrypted: return encrypted
     case .resumed where observation.negotiation.value?.version == .tls13: return resumedEncrypted
@@ -21,7 +20,7 @@ enum HiddenEvidence {
     }
   }
 
-  static func serverHello(in observation: Observation) -> Finding {
+  package static func serverHello(in observation: Observation) -> Finding {
     let obstacle = observation.negotiation.obstacle ?? .unanswered
     if obstacle == .refused { return refusal(in: observation, rule: "tls-version") }
     let (summary, cause, remedy) = words(for: obstacle)
@@ -103,7 +102,7 @@ enum HiddenEvidence {
   }
 
   /// Explains a handshake that one side ended, with the code that an app would have seen.
-  static func refusal(in observation: Observation, rule: String) -> Finding {
+  package static func refusal(in observation: Observation, rule: String) -> Finding {
     let isServer = observation.outcome == .serverRefused
     let endings: [Step.Kind] = [.fatalAlert, .notTLS, .encryptedAlert, .reset, .close]
     let step = endings.lazy.compactMap {

@@ -1,5 +1,4 @@
-import Handshake
-import Packets
+import Evidence
 import PropertyList
 
 /// Judges observations under one app's settings on one OS. It is pure: the same observation
@@ -68,7 +67,7 @@ package struct Judge: Sendable {
 
   package func policy(for observation: Observation) -> Policy { trial(of: observation).policy }
 
-  func trial(of observation: Observation) -> Trial {
+  package func trial(of observation: Observation) -> Trial {
     // An SDK from before ATS reads none of the dictionary, its pins included.
     var (settings, app) = (app.predatesATS ? .none : settings, app)
     if let owner = observation.owner {
@@ -81,7 +80,7 @@ package struct Judge: Sendable {
   }
 
   /// From iOS 27 the system's own management traffic needs the NIAP package, whatever an app says.
-  static let deviceManagement: Settings = Settings(
+  package static let deviceManagement: Settings = Settings(
     Node(.dictionary([Node.Member(Key.requiresNIAP.rawValue, Node(.string("FCP_v2.1")))])),
     fileName: "the system's policy")
 

@@ -1,10 +1,9 @@
-import Handshake
-import Packets
+import Evidence
 import Wire
 
 /// What changes no verdict but says whose fault a failure is, or where evidence came from.
 package enum Notes {
-  static let ownRequestTopic: String = "os-request"
+  package static let ownRequestTopic: String = "os-request"
 
   /// Every topic, with what it means.
   package static let topics: [(id: String, meaning: String)] = [
@@ -44,7 +43,7 @@ package enum Notes {
   ]
 
   /// The OS's own cleartext requests are recognised by process or by what they say, never by host.
-  static func ownRequest(of observation: Observation) -> Finding? {
+  package static func ownRequest(of observation: Observation) -> Finding? {
     guard let request = observation.request, !request.isConnect else { return nil }
     let isByTrustDaemon = observation.owner?.process?.name == "trustd"
     guard isByTrustDaemon || request.agent == .certificateCheck || request.agent == .captivePortal
@@ -57,7 +56,7 @@ package enum Notes {
     return note
   }
 
-  static func add(to findings: inout [Finding], for trial: Trial, verdict: Verdict) {
+  package static func add(to findings: inout [Finding], for trial: Trial, verdict: Verdict) {
     func note(_ topic: String, _ summary: String, _ message: String) {
       findings.append(Finding(.note, rule: topic, summary: summary, message: message))
     }

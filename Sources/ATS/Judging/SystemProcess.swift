@@ -1,4 +1,4 @@
-import Packets
+import Evidence
 
 /// The OS's own processes, known by name. The lists are inferred, and err towards "an app".
 package enum SystemProcess {
@@ -15,13 +15,13 @@ package enum SystemProcess {
       || ["nsurlsessiond", "mediaserverd", "mediaplaybackd"].contains(process.name)
   }
 
-  static func api(of owner: Owner) -> Assumptions.API {
+  package static func api(of owner: Owner) -> Assumptions.API {
     let name = owner.process?.name ?? ""
     return name.hasPrefix("com.apple.WebK")
       ? .web : name == "mediaserverd" || name == "mediaplaybackd" ? .media : .urlSession
   }
 
-  static func managesDevice(_ owner: Owner) -> Bool {
+  package static func managesDevice(_ owner: Owner) -> Bool {
     owner.beneficiary.map { managers.contains(prefix(of: $0.name)) } ?? false
   }
 

@@ -1,10 +1,11 @@
-import Handshake
+import Evidence
 import PropertyList
+import Text
 import Wire
 
 extension Trial {
   /// What the app can do, after the server's fix.
-  func advice(for violation: Violation) -> String? {
+  package func advice(for violation: Violation) -> String? {
     guard let relaxation = violation.relaxation else {
       if violation.layer == .systemTrust, !policy.isStrict {
         return "If the app accepts it in code, add --assume trust-override."
@@ -38,7 +39,7 @@ extension Trial {
   }
 
   /// The setting that looks as if it should have let the connection through, and why it did not.
-  func nearMiss(for relaxation: Relaxation) -> (message: String, line: Int?)? {
+  package func nearMiss(for relaxation: Relaxation) -> (message: String, line: Int?)? {
     guard settings.node != nil, settings !== Judge.deviceManagement else { return nil }
     if let entry = policy.entry, !entry.isBuiltIn { return miss(in: entry, for: relaxation) }
     for entry in settings.entries {

@@ -1,10 +1,10 @@
-import Handshake
+import Evidence
 import Wire
 
 extension Trial {
   /// What the verdict rests on that no Apple document or source states. A rule that is itself
   /// inferred says so in its own finding.
-  func inference(behind verdict: Verdict, givenAPI: Assumptions.API) -> String? {
+  package func inference(behind verdict: Verdict, givenAPI: Assumptions.API) -> String? {
     if policy.requiresNIAP, verdict == .fail {
       if settings === Judge.deviceManagement {
         return "That this is management traffic, which needs NIAP, is inferred from its process."

@@ -1,5 +1,4 @@
-import Handshake
-import Packets
+import Evidence
 
 extension Trial {
   private static let handshakeRules: [Rule] = Rule.all.filter(\.concernsHandshake)
@@ -8,7 +7,7 @@ extension Trial {
   }
 
   /// Steps 8 to 17 of the decision procedure.
-  func run(_ report: (Rule, Rule.Outcome) -> Void) {
+  package func run(_ report: (Rule, Rule.Outcome) -> Void) {
     if let request = observation.request {
       guard !request.isConnect else {
         return report(.tlsVersion, .hidden(HiddenEvidence.emptyTunnel))
@@ -64,7 +63,7 @@ extension Trial {
     return (isVersion ? .tlsVersion : .cipherSuite, .failed(violation))
   }
 
-  func finding(for outcome: Rule.Outcome, of rule: Rule) -> Finding? {
+  package func finding(for outcome: Rule.Outcome, of rule: Rule) -> Finding? {
     switch outcome {
     case .passed, .notApplicable: return nil
     case .noted(let message):
@@ -91,7 +90,7 @@ extension Trial {
   }
 
   /// The rules that would fail under ATS's defaults, and what lets each through.
-  func waivedRules(apartFrom findings: [Finding]) -> [Finding] {
+  package func waivedRules(apartFrom findings: [Finding]) -> [Finding] {
     let (ownPolicy, ownSettings) = (policy, settings)
     defer { (policy, settings) = (ownPolicy, ownSettings) }
     var seen = Set(findings.filter { $0.status == .fail }.map(\.rule))

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 
 extension HelloTemplate {
   /// The hello that Apple's client sends under `policy`, without X25519MLKEM768.

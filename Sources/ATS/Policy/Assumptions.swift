@@ -48,7 +48,7 @@ extension InfoPlist {
   private var sdkPlatform: String? { sdkName.map { String($0.prefix(while: \.isLetter)) } }
 
   /// The iOS number of the SDK that the app was linked against.
-  var sdkGeneration: Int? {
+  package var sdkGeneration: Int? {
     guard let sdkName, let sdkPlatform else { return nil }
     return Profile.generation(platform: sdkPlatform, version: sdkName.dropFirst(sdkPlatform.count))
   }

@@ -1,4 +1,5 @@
-import Handshake
+import Evidence
+import Text
 import Wire
 
 /// What a key of `NSExceptionDomains` can match.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A key of the `NSAppTransportSecurity` dictionary.
@@ -48,7 +49,7 @@ package enum Key: String, CaseIterable, Sendable {
   }
 
   /// From iOS 10 the mere presence of one of these cancels `NSAllowsArbitraryLoads`.
-  static let cancellingArbitraryLoads: [Key] = [
+  package static let cancellingArbitraryLoads: [Key] = [
     .allowsArbitraryLoadsForMedia, .allowsArbitraryLoadsInWebContent, .allowsLocalNetworking,
   ]
 
@@ -112,7 +113,7 @@ package enum Key: String, CaseIterable, Sendable {
   }
 
   /// Letters and digits in lower case, without the `NS` that labels lack.
-  static func stem(of text: String) -> String {
+  package static func stem(of text: String) -> String {
     let bytes = text.utf8.prefix(200).filter { $0.isLetter || $0.isDigit }.map(\.asciiLowercased)
     return String(decoding: bytes.dropFirst(bytes.starts(with: "ns".utf8) ? 2 : 0), as: UTF8.self)
   }

@@ -10,7 +10,7 @@ package struct Pin: Sendable {
   package let leafDigests: [String]?
   package let caDigests: [String]?
 
-  init?(_ member: Node.Member) {
+  package init?(_ member: Node.Member) {
     guard member.value.members != nil else { return nil }
     func digests(_ key: Key) -> [String]? {
       member.value[key.rawValue]?.elements?.compactMap {

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 import Wire
 
 /// What ATS demands of one host: steps 2 to 7 of the decision procedure in `docs/verdicts.md`.
@@ -33,7 +33,7 @@ package struct Policy: Sendable {
   }
 
   /// As if `entry` covered the host, whatever entries `settings` has.
-  init(
+  package init(
     for host: Host, coveredBy entry: Entry?, under settings: Settings, on profile: Profile,
     assuming app: Assumptions
   ) {
@@ -65,7 +65,7 @@ package struct Policy: Sendable {
   package var entry: Entry? { if case .entry(let entry) = basis { entry } else { nil } }
 
   /// From iOS 26 the TLS stack has a floor of its own, which only app code lowers.
-  func effectiveMinimumVersion(on profile: Profile, assuming app: Assumptions)
+  package func effectiveMinimumVersion(on profile: Profile, assuming app: Assumptions)
     -> ProtocolVersion
   {
     profile >= .ios26 && !app.allowsLegacyTLS ? max(minimumVersion, .tls12) : minimumVersion

@@ -20,7 +20,7 @@ package enum Profile: Int, CaseIterable, Comparable, Sendable {
   }
 
   /// The iOS number that goes with a version of any Apple platform or SDK.
-  static func generation(platform: String, version: Substring) -> Int? {
+  package static func generation(platform: String, version: Substring) -> Int? {
     let numbers = version.split(separator: ".").map { Int($0) }
     guard let major = numbers.first ?? nil, (1...99).contains(major) else { return nil }
     switch platform {

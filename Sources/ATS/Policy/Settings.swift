@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 import PropertyList
 import Wire
 
@@ -50,7 +50,7 @@ package final class Settings: Sendable {
   }
 
   /// The key whose presence cancels `NSAllowsArbitraryLoads` from iOS 10 on.
-  var cancellingKey: Setting<Bool>? { media ?? webContent ?? localNetworking }
+  package var cancellingKey: Setting<Bool>? { media ?? webContent ?? localNetworking }
 
   /// `Info.plist:31`, or the file alone when it has no lines.
   package func location(_ line: Int?) -> String { line.map { "\(fileName):\($0)" } ?? fileName }
@@ -99,7 +99,7 @@ package final class Entry: Sendable {
   package let certificateTransparency: Setting<Bool>?
   package let niap: Setting<Bool>?
 
-  init?(_ member: Node.Member, isBuiltIn: Bool = false) {
+  package init?(_ member: Node.Member, isBuiltIn: Bool = false) {
     guard member.value.members != nil else { return nil }
     (key, domain, node, line) = (member.key, DomainKey(member.key), member.value, member.line)
     self.isBuiltIn = isBuiltIn
@@ -114,7 +114,7 @@ package final class Entry: Sendable {
   }
 
   /// Every app has these; its own entry with the same key replaces one.
-  static let builtIn: [Entry] = {
+  package static let builtIn: [Entry] = {
     let legacy = [
       "ls.apple.com", "gs.apple.com", "geo.apple.com", "is.autonavi.com", "apple-mapkit.com",
     ]

@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 
 /// The groups of cipher suites that Apple's client can offer.
 package enum SuiteSet: Sendable {
@@ -10,7 +10,7 @@ package enum SuiteSet: Sendable {
   case legacy
 
   /// What replaces all three when the NIAP package is required.
-  static let niap: [UInt16] = [0x1301, 0x1302, 0x1303, 0xC02B, 0xC02C, 0xC02F, 0xC030]
+  package static let niap: [UInt16] = [0x1301, 0x1302, 0x1303, 0xC02B, 0xC02C, 0xC02F, 0xC030]
 
   /// Nil for a suite that no key enables on this OS.
   package init?(_ suite: CipherSuite, on profile: Profile) {

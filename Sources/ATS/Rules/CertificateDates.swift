@@ -1,8 +1,8 @@
-import Handshake
+import Evidence
 import Wire
 
 extension Rule {
-  static let certificateExpired: Rule = Rule(
+  package static let certificateExpired: Rule = Rule(
     id: "cert-expired", title: "Certificate dates", since: .ios9,
     demand:
       "A certificate in the path had expired, or was not yet valid, at the time of the connection.",
@@ -23,7 +23,7 @@ extension Rule {
       return .passed
     })
 
-  static let certificateLifetime: Rule = Rule(
+  package static let certificateLifetime: Rule = Rule(
     id: "cert-lifetime", title: "Certificate lifetime", since: .ios13,
     demand: """
       The leaf is valid for more than 825 days or, from iOS 14 and under a public root, more than \

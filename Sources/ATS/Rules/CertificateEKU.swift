@@ -1,8 +1,8 @@
-import Handshake
+import Evidence
 import Wire
 
 extension Rule {
-  static let certificateEKU: Rule = Rule(
+  package static let certificateEKU: Rule = Rule(
     id: "cert-eku", title: "Certificate purpose", since: .ios9,
     demand: """
       The leaf's extended key usage rules out server authentication or, from iOS 13 and under a \
@@ -10,8 +10,8 @@ extension Rule {
       """,
     fix: "Reissue the certificate with the serverAuth extended key usage.", relaxedBy: onlyCode,
     check: .certificate { trial, chain, leaf in
-      guard leaf.extendedKeyUsages?.contains("serverAuth") != true else { return .passed }
-      let isRuledOut = leaf.extendedKeyUsages.map { !$0.contains("any") } ?? false
+      guard leaf.extendedKeyUsages?.contains(.serverAuth) != true else { return .passed }
+      let isRuledOut = leaf.extendedKeyUsages.map { !$0.contains(.any) } ?? false
       if isRuledOut || trial.profile >= .ios13 && chain.isPublic {
         return .failed(
           .ofSystemTrust(

@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let certificateKeySize: Rule = Rule(
+  package static let certificateKeySize: Rule = Rule(
     id: "cert-key-size", title: "Certificate key", since: .ios9,
     demand: """
       A key in the chain is RSA under 2048 bits, EC under 256, or of another type. ATS checks the \
@@ -56,10 +56,10 @@ extension Certificate {
   fileprivate func hasKey(rsaUnder rsaBits: Int, ecUnder ecBits: Int) -> Bool {
     guard isReadable else { return false }
     let rounded = (bits + 7) / 8 * 8
-    return key == "rsa" ? rounded < rsaBits : key != "ec" || rounded < ecBits
+    return key == .rsa ? rounded < rsaBits : key != .ec || rounded < ecBits
   }
 
   fileprivate var keyDescription: String {
-    ["rsa", "ec", "dsa"].contains(key) ? "\(bits)-bit \(key.uppercased())" : key
+    [.rsa, .ec, .dsa].contains(key) ? "\(bits)-bit \(key.rawValue.uppercased())" : key.rawValue
   }
 }

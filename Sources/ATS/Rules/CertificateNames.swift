@@ -1,8 +1,8 @@
-import Handshake
+import Evidence
 import Wire
 
 extension Rule {
-  static let certificateHostname: Rule = Rule(
+  package static let certificateHostname: Rule = Rule(
     id: "cert-hostname", title: "Certificate name", since: .ios9,
     demand: """
       No subject alternative name in the leaf matches the host. A wildcard stands for exactly one \
@@ -39,7 +39,7 @@ extension Rule {
       return .failed(violation)
     })
 
-  static let certificateSAN: Rule = Rule(
+  package static let certificateSAN: Rule = Rule(
     id: "cert-san", title: "Subject alternative name", since: .ios13,
     demand: "The leaf has no DNS name or IP address as a subject alternative name.",
     fix: "Reissue the certificate with the host as a subject alternative name.",

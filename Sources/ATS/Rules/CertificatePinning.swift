@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let certificatePinning: Rule = Rule(
+  package static let certificatePinning: Rule = Rule(
     id: "cert-pinning", title: "Pinned keys", since: .ios14,
     demand: """
       The host is in NSPinnedDomains, and the leaf's key is not among its leaf pins or no issuer's \

@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let certificateSignature: Rule = Rule(
+  package static let certificateSignature: Rule = Rule(
     id: "cert-signature", title: "Certificate signature", since: .ios9,
     demand: """
       A certificate is signed with less than SHA-256, or with RSA-PSS or EdDSA. A root's own \
@@ -15,27 +15,27 @@ extension Rule {
     check: .certificate { trial, chain, _ in
       let suspects = chain.path.indices.filter {
         let signature = chain.path[$0].signature
-        return signature != "sha256" && signature != "sha384" && signature != "sha512"
+        return signature != .sha256 && signature != .sha384 && signature != .sha512
           && chain.path[$0].isReadable
       }
       guard !suspects.isEmpty else { return .passed }
       let issued = suspects.filter { !chain.path[$0].isSelfSigned }
       let rejectsSHA1 = trial.profile >= .ios13 || trial.profile >= .ios11 && chain.isPublic
-      let refusedBySystem =
-        ["md2", "md4", "md5", "rsa-pss", "ed25519", "ed448"] + (rejectsSHA1 ? ["sha1"] : [])
+      let refusedBySystem: [SignatureKind] =
+        [.md2, .md4, .md5, .rsaPSS, .ed25519, .ed448] + (rejectsSHA1 ? [.sha1] : [])
       if let index = issued.first(where: { refusedBySystem.contains(chain.path[$0].signature) }) {
         return .failed(violation(at: index, in: chain, layer: .systemTrust))
       }
       let checkedByATS = suspects.filter {
         $0 == 0 || trial.profile >= .ios11 && issued.contains($0)
       }
-      let weakHashes = ["md2", "md4", "md5", "sha1", "sha224"]
+      let weakHashes: [SignatureKind] = [.md2, .md4, .md5, .sha1, .sha224]
       if trial.policy.isStrict,
         let index = checkedByATS.first(where: { weakHashes.contains(chain.path[$0].signature) })
       {
         return .failed(violation(at: index, in: chain, layer: .ats))
       }
-      guard issued.contains(where: { chain.path[$0].signature == "unknown" }) else {
+      guard issued.contains(where: { chain.path[$0].signature == .unknown }) else {
         return .passed
       }
       return .hidden(
@@ -46,7 +46,7 @@ extension Rule {
     })
 
   private static func violation(at index: Int, in chain: Chain, layer: Layer) -> Violation {
-    let signature = chain.path[index].signature
+    let signature = chain.path[index].signature.rawValue
     let name = signature.hasPrefix("sha") ? "SHA-" + signature.dropFirst(3) : signature.uppercased()
     let isHash = signature.hasPrefix("sha") || signature.hasPrefix("md")
     return Violation(

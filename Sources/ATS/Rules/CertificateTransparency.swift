@@ -1,8 +1,9 @@
-import Handshake
+import Evidence
+import Text
 import Wire
 
 extension Rule {
-  static let certificateTransparency: Rule = Rule(
+  package static let certificateTransparency: Rule = Rule(
     id: "cert-transparency", title: "Certificate Transparency", since: .ios10,
     demand: """
       A certificate from a public CA has too few signed certificate timestamps: 2 embedded ones for \

@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let certificateTrust: Rule = Rule(
+  package static let certificateTrust: Rule = Rule(
     id: "cert-trust", title: "Certificate trust", since: .ios9,
     demand: "There is no valid path to a root that ships with the OS or that the user installed.",
     fix: "Use a certificate from a public CA, or install and trust the root on the device.",

@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let cipherSuite: Rule = Rule(
+  package static let cipherSuite: Rule = Rule(
     id: "cipher-suite", title: "Cipher suite and curve", since: .ios9,
     demand: """
       The suite is none that the OS offers under ATS, such as one with DHE, CCM, RC4 or 3DES. Or, \

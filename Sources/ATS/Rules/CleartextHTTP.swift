@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let cleartextHTTP: Rule = Rule(
+  package static let cleartextHTTP: Rule = Rule(
     id: "cleartext-http", title: "Cleartext HTTP", since: .ios9,
     demand: "The load is http:// or ws://, on any port. ATS blocks it before any packet is sent.",
     fix: "Use https.", relaxedBy: "NSExceptionAllowsInsecureHTTPLoads = YES in the host's entry.",

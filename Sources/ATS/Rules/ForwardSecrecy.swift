@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let forwardSecrecy: Rule = Rule(
+  package static let forwardSecrecy: Rule = Rule(
     id: "forward-secrecy", title: "Forward secrecy", since: .ios9,
     demand:
       "The key exchange is not ephemeral. ATS never offers such a suite, so the server refuses the app.",

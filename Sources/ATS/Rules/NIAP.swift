@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let extendedMasterSecret: Rule = Rule(
+  package static let extendedMasterSecret: Rule = Rule(
     id: "extended-master-secret", title: "Extended master secret", since: .ios26,
     demand:
       "The NIAP package is required, and TLS 1.2 was negotiated without the extended master secret.",
@@ -25,7 +25,7 @@ extension Rule {
           layer: .ats, relaxation: .noNIAP, line: trial.niapLine))
     })
 
-  static let handshakeSignature: Rule = Rule(
+  package static let handshakeSignature: Rule = Rule(
     id: "handshake-signature", title: "Handshake signature", since: .ios26,
     demand: "The NIAP package is required, and the key exchange of TLS 1.2 is signed with SHA-1.",
     fix: "Have the server sign its key exchange with SHA-256 or better.", relaxedBy: withoutNIAP,
@@ -42,7 +42,7 @@ extension Rule {
             osStatus: -9824, relaxation: .noNIAP, step: .serverKeyExchange, line: trial.niapLine))
       }
       let leaf = trial.observation.chain.value?.path.first
-      guard negotiation.signatureScheme == 0x0603 || leaf?.key == "ec" && leaf?.bits == 521 else {
+      guard negotiation.signatureScheme == 0x0603 || leaf?.key == .ec && leaf?.bits == 521 else {
         return .passed
       }
       return .noted(
@@ -55,5 +55,5 @@ extension Rule {
 }
 
 extension Trial {
-  var niapLine: Int? { (policy.entry?.niap ?? settings.niap)?.line }
+  package var niapLine: Int? { (policy.entry?.niap ?? settings.niap)?.line }
 }

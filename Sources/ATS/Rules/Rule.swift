@@ -1,10 +1,10 @@
-import Handshake
+import Evidence
 import Wire
 
 /// One demand that a connection can fail, with its check and its explanation.
 package final class Rule: Sendable {
   /// A rule runs only when the evidence that it takes was seen.
-  enum Check: Sendable {
+  package enum Check: Sendable {
     case request(@Sendable (Trial) -> Outcome)
     case handshake(@Sendable (Trial, Negotiation) -> Outcome)
     case certificate(@Sendable (Trial, Chain, _ leaf: Certificate) -> Outcome)
@@ -44,9 +44,9 @@ package final class Rule: Sendable {
   package let fix: String
   /// What the app can do about it, if anything.
   package let relaxedBy: String
-  let check: Check
+  package let check: Check
 
-  init(
+  package init(
     id: String, title: String, since: Profile, demand: String, fix: String, relaxedBy: String,
     check: Check
   ) {
@@ -59,23 +59,23 @@ package final class Rule: Sendable {
   /// Whether it judges what the hellos negotiated.
   package var concernsHandshake: Bool { if case .handshake = check { true } else { false } }
 
-  static let onlyCode: String =
+  package static let onlyCode: String =
     "No key alone. With NSExceptionAllowsInsecureHTTPLoads, or ATS off, a trust handler in the app may accept it."
 }
 
 extension Chain {
   /// An untrusted chain, or one of unknown trust, is judged as if the user had installed its root.
-  var isPublic: Bool { trust == .trusted(.system) || trust == .trusted(.apple) }
-  var isLoneLeaf: Bool { !isPublic && path.count == 1 && path[0].isSelfSigned }
+  package var isPublic: Bool { trust == .trusted(.system) || trust == .trusted(.apple) }
+  package var isLoneLeaf: Bool { !isPublic && path.count == 1 && path[0].isSelfSigned }
 
   /// How messages refer to a certificate of the path.
-  func describe(_ index: Int) -> String {
+  package func describe(_ index: Int) -> String {
     index == 0 ? "The server's certificate" : "The certificate of \"\(path[index].label)\""
   }
 }
 
 extension Certificate {
-  var lifetimeSeconds: Int { notAfter.seconds - notBefore.seconds }
+  package var lifetimeSeconds: Int { notAfter.seconds - notBefore.seconds }
 }
 
-func days(_ count: Int) -> Int { count * Timestamp.secondsPerDay }
+package func days(_ count: Int) -> Int { count * Timestamp.secondsPerDay }

@@ -1,7 +1,7 @@
-import Handshake
+import Evidence
 
 extension Rule {
-  static let tlsVersion: Rule = Rule(
+  package static let tlsVersion: Rule = Rule(
     id: "tls-version", title: "TLS version", since: .ios9,
     demand: "The negotiated version is below the minimum, which is TLS 1.2 by default.",
     fix: "Enable TLS 1.2 or later on the server.",

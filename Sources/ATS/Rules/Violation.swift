@@ -1,4 +1,4 @@
-import Handshake
+import Evidence
 
 /// How a connection breaks a rule.
 package struct Violation: Sendable {
@@ -16,7 +16,7 @@ package struct Violation: Sendable {
   /// The plist line that makes the demand, if one does.
   package var line: Int?
 
-  static func ofSystemTrust(_ summary: String, _ message: String) -> Violation {
+  package static func ofSystemTrust(_ summary: String, _ message: String) -> Violation {
     Violation(summary: summary, message: message, layer: .systemTrust, step: .certificate)
   }
 }

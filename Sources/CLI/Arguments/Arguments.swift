@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A command's arguments, checked against its options.

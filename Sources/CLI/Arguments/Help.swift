@@ -1,5 +1,4 @@
-import Reports
-import Wire
+import Text
 
 enum Help {
   static let summary: String =

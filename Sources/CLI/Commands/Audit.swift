@@ -1,11 +1,12 @@
 import ATS
-import Analysis
+import Advice
 import AppBundle
-import Handshake
-import Packets
+import Evidence
+import Pipeline
 import Probe
 import PropertyList
 import Reports
+import Text
 import Wire
 
 extension Command {

@@ -1,6 +1,7 @@
-import ATS
+import Advice
 import Platform
 import Reports
+import Text
 import Wire
 
 extension Command {

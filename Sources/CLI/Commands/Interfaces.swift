@@ -1,5 +1,7 @@
 import Capture
+import Pipeline
 import Reports
+import Text
 import Wire
 
 extension Command {
@@ -40,7 +42,7 @@ extension Command {
   }
 
   private static func writeJSON(_ interfaces: [NetworkInterface], to json: inout TextBuffer) {
-    json.write("{\"schema\":\(JSONReporter.schemaVersion),\"interfaces\":")
+    json.write("{\"schema\":\(ReportReader.schemaVersion),\"interfaces\":")
     json.write(array: interfaces) { json, interface in
       json.write(literal: "\n{\"name\":")
       json.write(json: interface.name)

@@ -1,6 +1,7 @@
-import Analysis
 import Capture
+import Pipeline
 import Platform
+import Text
 import Wire
 
 extension Option {

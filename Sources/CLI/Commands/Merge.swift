@@ -1,5 +1,5 @@
 import ATS
-import Reports
+import Pipeline
 import Wire
 
 extension Command {

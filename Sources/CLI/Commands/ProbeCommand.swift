@@ -1,9 +1,10 @@
 import ATS
-import Analysis
-import Handshake
+import Evidence
+import Pipeline
 import Platform
 import Probe
 import Reports
+import Text
 import Wire
 
 extension Command {

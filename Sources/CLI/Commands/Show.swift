@@ -1,8 +1,9 @@
 import ATS
-import Analysis
-import Handshake
+import Evidence
+import Pipeline
 import Platform
 import Reports
+import Text
 import Wire
 
 extension Command {

@@ -1,9 +1,12 @@
 import ATS
-import Analysis
+import Advice
 import AppBundle
+import Evidence
+import Pipeline
 import Platform
 import PropertyList
 import Reports
+import Text
 import Wire
 
 extension Command {

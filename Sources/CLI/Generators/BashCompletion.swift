@@ -1,5 +1,3 @@
-import Wire
-
 /// Completion for bash 3.2, which macOS ships, and later. It does without bash-completion.
 enum BashCompletion {
   static var lines: [String] {

@@ -1,4 +1,5 @@
-import ATS
+import Advice
+import Text
 import Wire
 
 /// What a shell offers for an option's value or a command's operands.

@@ -1,4 +1,4 @@
-import Wire
+import Text
 
 /// Completion for fish 3 and later.
 enum FishCompletion {

@@ -1,4 +1,6 @@
-import Wire
+import AppBundle
+import Evidence
+import Text
 
 /// atscap(1), in the `man` macros that mandoc and groff both read.
 enum ManPage {

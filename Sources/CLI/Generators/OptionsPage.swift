@@ -1,4 +1,4 @@
-import Wire
+import Text
 
 /// docs/options.md
 enum OptionsPage {

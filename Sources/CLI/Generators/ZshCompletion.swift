@@ -1,4 +1,4 @@
-import Wire
+import Text
 
 /// Completion for zsh, as a file named `_atscap` on `fpath` or as text to evaluate.
 enum ZshCompletion {

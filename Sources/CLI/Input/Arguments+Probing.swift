@@ -1,7 +1,8 @@
 import Cryptography
-import Handshake
+import Pipeline
 import Platform
 import Probe
+import Text
 import Wire
 
 extension Option {

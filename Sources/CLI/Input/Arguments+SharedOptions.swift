@@ -1,8 +1,10 @@
 import ATS
-import Analysis
 import AppBundle
 import Cryptography
-import Handshake
+import Dissectors
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// What the shared options ask for.

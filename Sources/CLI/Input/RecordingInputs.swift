@@ -1,6 +1,6 @@
 import Capture
+import Pipeline
 import Platform
-import Reports
 import Wire
 
 /// A command's operands, sorted by content into captures and JSON reports.

@@ -1,6 +1,6 @@
-import Analysis
-import Handshake
-import Reports
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// Applies `--host` and the choice of process to one report, and counts what they leave out.

@@ -1,9 +1,7 @@
-import ATS
-import Analysis
 import Capture
-import Handshake
+import Evidence
+import Pipeline
 import Platform
-import Reports
 import Wire
 
 /// JSON reports that stand in for captures.

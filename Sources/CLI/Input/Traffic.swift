@@ -1,11 +1,9 @@
-import ATS
-import Analysis
 import Capture
 import Cryptography
-import Handshake
+import Evidence
+import Pipeline
 import Platform
 import Probe
-import Reports
 import Wire
 
 /// The traffic that a command's arguments describe, read and judged: captures first, then reports.

@@ -1,6 +1,6 @@
 import ATS
-import Reports
-import Wire
+import Evidence
+import Pipeline
 
 extension Closing {
   /// Whether an input could not be read at all, here or when a report of it was made.

@@ -1,5 +1,6 @@
 import Platform
 import Reports
+import Text
 import Wire
 
 /// Where a command's report goes: `--output` and `--color`.

@@ -1,8 +1,7 @@
 import ATS
-import Analysis
+import Pipeline
 import Platform
-import Reports
-import Wire
+import Text
 
 /// A bar for a file, or running counts for a stream. It shows on a terminal, after a second.
 final class ProgressLine {

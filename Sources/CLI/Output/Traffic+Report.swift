@@ -1,5 +1,5 @@
 import ATS
-import Analysis
+import Pipeline
 import Reports
 import Wire
 

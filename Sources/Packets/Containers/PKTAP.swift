@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Apple's per-packet header, which names the process (xnu, `bsd/net/pktap.h`).

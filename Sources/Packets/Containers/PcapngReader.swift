@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Reads pcapng (draft-ietf-opsawg-pcapng) with Apple's process blocks. It does no I/O.

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Writes packets as pcapng, with their processes in Apple's blocks. It does no I/O.

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Peels link layers, tunnels and IP off each packet, and hands its TCP or UDP to the flows.

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// A flow that is being read: its dissector and, for TCP, the reassembly of both directions.

@@ -1,8 +1,5 @@
+import Evidence
 import Wire
-
-package enum Transport: String, Sendable {
-  case tcp, udp
-}
 
 /// An end of a flow. In a capture that starts late the initiator is only whoever was heard first.
 package enum Side: Sendable {

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Both ends of a flow, in a fixed order so that either direction finds it.

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// Sorts segments and datagrams into flows, and follows each until its dissector has seen enough.

@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// One direction of a TCP connection. Bytes in order pass through uncopied.

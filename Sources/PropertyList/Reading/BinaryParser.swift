@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Reads `bplist00`: a header, objects that refer to each other by number, a table of their

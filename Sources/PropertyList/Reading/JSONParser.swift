@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Reads JSON (RFC 8259). Unless strict, it also takes comments and trailing commas, as Expo does.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Reads OpenStep text, which is also what `defaults read` prints.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// A position in UTF-8 text, with its line and the count of values read so far.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Reads an XML property list, or a fragment of one.

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Splits XML into tags and text. Declared entities are never expanded and nothing is fetched.

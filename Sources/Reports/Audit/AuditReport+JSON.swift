@@ -1,9 +1,12 @@
 import ATS
+import Advice
+import Pipeline
+import Text
 import Wire
 
 extension AuditReport {
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.member("os", profile.id)
     output.text.member("connections", connectionCount)
     output.write(",\"plists\":[")

@@ -1,5 +1,5 @@
-import ATS
-import Wire
+import Advice
+import Text
 
 extension AuditReport {
   /// Several apps give a table, with their findings only when `isVerbose`. `isQuiet` leaves only

@@ -1,6 +1,8 @@
 import ATS
+import Advice
+import Evidence
 import PropertyList
-import Wire
+import Text
 
 /// The audits of one or more apps.
 package struct AuditReport {

@@ -1,4 +1,6 @@
 import ATS
+import Advice
+import Pipeline
 
 extension CheckReport {
   /// Only a regression is an error: what the baseline accepts must not fail a build again.

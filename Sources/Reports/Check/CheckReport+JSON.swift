@@ -1,9 +1,12 @@
 import ATS
+import Advice
+import Pipeline
+import Text
 import Wire
 
 extension CheckReport {
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.member("baseline", baselinePath)
     output.text.member("policy", policy)
     output.text.member("result", result.rawValue)

@@ -1,5 +1,8 @@
 import ATS
-import Wire
+import Advice
+import Evidence
+import Pipeline
+import Text
 
 extension CheckReport {
   /// The answer first, then the changes, worst first.

@@ -1,4 +1,7 @@
-import ATS
+import Advice
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// The result of `check`, which every format of it is written from.

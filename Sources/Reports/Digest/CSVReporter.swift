@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// One row of CSV for each connection, as it is judged.

@@ -1,3 +1,5 @@
+import Evidence
+import Text
 import Wire
 
 /// Rows of comma-separated values (RFC 4180) in which no text can act as a spreadsheet formula.

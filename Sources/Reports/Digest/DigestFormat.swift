@@ -1,3 +1,5 @@
+import Text
+
 /// The formats that every command writes from a `Digest`.
 package enum DigestFormat: String, CaseIterable, Sendable {
   case csv, sarif, junit, markdown, html

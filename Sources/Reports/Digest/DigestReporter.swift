@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Wire
+import Evidence
+import Pipeline
+import Text
 
 /// Gathers connections by host into a `Digest`.
 package final class DigestReporter: ConnectionReporter {

@@ -1,4 +1,5 @@
-import Wire
+import Evidence
+import Text
 
 /// JUnit XML: a test case for each subject, and one in error for each input that gave no result.
 struct JUnitWriter {

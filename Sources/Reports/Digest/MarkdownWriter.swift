@@ -1,3 +1,5 @@
+import Evidence
+import Text
 import Wire
 
 /// A summary in GitHub Flavored Markdown, short enough to be a pull request's comment.

@@ -1,3 +1,5 @@
+import Evidence
+import Text
 import Wire
 
 /// SARIF 2.1.0: one run, with a result for each item and for each input that gave no result.

@@ -1,4 +1,6 @@
 import ATS
+import Advice
+import Text
 import Wire
 
 extension ArticleWriter {

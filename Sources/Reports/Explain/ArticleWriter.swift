@@ -1,4 +1,6 @@
-import ATS
+import Advice
+import Pipeline
+import Text
 import Wire
 
 /// Writes articles of the reference, or its list of topics.
@@ -31,7 +33,7 @@ package enum ArticleWriter {
 
   package static func writeJSON(_ topics: [(article: Article, remark: String?)], to output: Output)
   {
-    output.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.key("topics")
     output.text.write(array: topics) { json, topic in
       json.write(literal: "\n{\"id\":")

@@ -1,4 +1,7 @@
 import ATS
+import Advice
+import Pipeline
+import Text
 import Wire
 
 extension ConsoleLog {
@@ -25,7 +28,7 @@ extension ConsoleLog {
   }
 
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.key("failures")
     output.text.write(array: failures) { json, failure in
       json.write("\n{\"line\":\(failure.line)")

@@ -1,4 +1,4 @@
-import Wire
+import Text
 
 extension Digest {
   /// One self-contained page with no script.

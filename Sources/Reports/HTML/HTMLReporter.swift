@@ -1,5 +1,7 @@
 import ATS
-import Handshake
+import Advice
+import Pipeline
+import Text
 
 /// One self-contained page. Connections are streamed into its head, and the answer follows them.
 package final class HTMLReporter: ConnectionReporter {

@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Wire
+import Evidence
+import Pipeline
+import Text
 
 /// The parts of the page that need no script: the answer, the warnings and the remarks.
 struct Overview {

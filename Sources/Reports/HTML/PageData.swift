@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// Streams connections into the page as the JSON that `model.js` reads.
@@ -158,7 +159,7 @@ extension TextBuffer {
       member("names", certificate.dnsNames + certificate.addresses.map(\.description))
       member("validity", "\(certificate.notBefore.date) to \(certificate.notAfter.date)")
       member("key", "\(certificate.key), \(certificate.bits) bits")
-      member("signature", certificate.signature)
+      member("signature", certificate.signature.rawValue)
       member("spki", certificate.spki)
     }
     write(literal: "}")

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// Writes each distinct JSON value once into the page's list of entries, and numbers it.

@@ -1,6 +1,9 @@
 import ATS
+import Advice
+import Evidence
+import Pipeline
 import PropertyList
-import Wire
+import Text
 
 extension Suggestion {
   /// The plist is always whole, but the lists beside it stop here.

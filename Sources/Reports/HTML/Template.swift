@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 /// An embedded page, written in order. Its `{{slots}}` are filled by the caller as it goes.

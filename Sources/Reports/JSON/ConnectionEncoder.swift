@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// Writes connections as JSON, with all the evidence that judging them again would need.
@@ -89,9 +90,9 @@ extension TextBuffer {
     member("subject", certificate.subject)
     member("issuer", certificate.issuer)
     member("common_name", certificate.commonName)
-    member("key", certificate.key)
+    member("key", certificate.key.rawValue)
     member("bits", certificate.bits)
-    member("signature", certificate.signature)
+    member("signature", certificate.signature.rawValue)
     member("spki", certificate.spki)
     member("not_before", certificate.notBefore)
     member("not_after", certificate.notAfter)
@@ -100,7 +101,7 @@ extension TextBuffer {
     if !certificate.addresses.isEmpty {
       member("ip_addresses", certificate.addresses.map(\.description))
     }
-    member("eku", certificate.extendedKeyUsages)
+    member("eku", certificate.extendedKeyUsages?.map(\.rawValue))
     member("scts", certificate.embeddedSCTCount)
   }
 

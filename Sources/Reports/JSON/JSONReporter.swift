@@ -1,9 +1,11 @@
 import ATS
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// One JSON object, streamed: connections stand in the order in which they were judged.
 package final class JSONReporter: ConnectionReporter {
-  package static let schemaVersion: Int = 1
 
   private let output: Output
   private let policy: PolicySummary
@@ -31,7 +33,7 @@ package final class JSONReporter: ConnectionReporter {
 
   private func begin() {
     hasBegun = true
-    output.text.write("{\"schema\":\(Self.schemaVersion)")
+    output.text.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.member("policy", policy)
     output.text.write(literal: ",\"connections\":[")
   }

@@ -1,4 +1,4 @@
-import Wire
+import Evidence
 
 /// Any command's result in the one shape that SARIF, JUnit, CSV and Markdown all need.
 package struct Digest: Sendable {

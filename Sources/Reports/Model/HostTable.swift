@@ -1,6 +1,6 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
 
 /// Connections gathered into one row for each host and port, in memory that follows the hosts.
 struct HostTable {

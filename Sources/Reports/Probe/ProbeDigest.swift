@@ -1,4 +1,5 @@
 import ATS
+import Pipeline
 
 extension ProbeReport {
   package func digest(isStrict: Bool) -> Digest {

@@ -1,11 +1,14 @@
 import ATS
-import Handshake
+import Evidence
+import Pipeline
+import Probe
 import PropertyList
+import Text
 import Wire
 
 extension ProbeReport {
   package func writeJSON(to output: Output) {
-    output.text.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.text.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.member("policy", policy)
     output.text.key("targets")
     output.text.write(array: results) { json, result in

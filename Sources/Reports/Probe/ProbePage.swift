@@ -1,6 +1,9 @@
 import ATS
-import Handshake
+import Evidence
+import Pipeline
+import Probe
 import PropertyList
+import Text
 import Wire
 
 /// The text report of `atscap probe`: for each server the answer, then the evidence.
@@ -101,7 +104,7 @@ package struct ProbePage {
       }
       let isSent = chain.sent.contains { $0.sha256 == certificate.sha256 }
       page.paragraph(
-        "\(certificate.label): \(certificate.key.uppercased()) \(certificate.bits), \(certificate.signature), until \(certificate.notAfter.date)\(isSent ? "" : ", not sent")",
+        "\(certificate.label): \(certificate.key.rawValue.uppercased()) \(certificate.bits), \(certificate.signature), until \(certificate.notAfter.date)\(isSent ? "" : ", not sent")",
         indent: 4, hanging: 2)
       page.line("      " + certificate.spki)
     }

@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// One connection in full, as `show` presents it.
@@ -87,7 +88,7 @@ package struct ConnectionDetail {
 extension ConnectionDetail {
   /// The connection as `read` writes it, and beside it what only `show` says.
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(JSONReporter.schemaVersion)")
+    output.write("{\"schema\":\(ReportReader.schemaVersion)")
     output.text.member("policy", policy)
     output.text.key("connection")
     var encoder = ConnectionEncoder()

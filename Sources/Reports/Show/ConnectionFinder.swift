@@ -1,7 +1,7 @@
 import ATS
-import Handshake
-import Packets
-import Wire
+import Evidence
+import Pipeline
+import Text
 
 /// Keeps the worst of the connections that match, in memory that does not follow the capture.
 package struct ConnectionFinder {

@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// One connection for people: the verdict, the ladder, the hellos, the chain and every rule.
@@ -156,7 +157,7 @@ package struct DetailPage {
     field("Valid", "\(certificate.notBefore.date) to \(certificate.notAfter.date)")
     field(
       "Key", "\(certificate.key), \(certificate.bits) bits; signed with \(certificate.signature)")
-    field("Usage", certificate.extendedKeyUsages ?? [])
+    field("Usage", certificate.extendedKeyUsages?.map(\.rawValue) ?? [])
     if certificate.embeddedSCTCount > 0 { field("SCTs", String(certificate.embeddedSCTCount)) }
     field("SPKI pin", certificate.spki)
   }

@@ -1,5 +1,6 @@
 import ATS
-import Wire
+import Advice
+import Text
 
 /// What people should know beside a suggested plist: the server's fix first, then what changed.
 package struct SuggestionReport {

@@ -1,5 +1,5 @@
 import ATS
-import Wire
+import Text
 
 /// The body of the text report: one row per host, worst first, each with what to do.
 struct HostSections {

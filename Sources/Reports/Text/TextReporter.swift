@@ -1,6 +1,7 @@
 import ATS
-import Handshake
-import Packets
+import Evidence
+import Pipeline
+import Text
 import Wire
 
 /// The report for people: the answer first, then what to do next.

@@ -1,0 +1,223 @@
+import ATS
+import PropertyList
+import Text
+
+/// Finds the settings that the OS does not read as they were meant: their names and places.
+struct FormAudit {
+  /// Guessing what a key was meant to be is slow, and after this many it helps nobody.
+  static let guessLimit: Int = 200
+
+  var findings: [AuditFinding] = []
+  let profile: Profile
+  let oldest: Profile
+  let isBuilt: Bool
+  /// OpenStep text gets one note about its Booleans, not one for each.
+  var hasNotedText: Bool = false
+  private var guessCount: Int = 0
+
+  init(profiles: [Profile], isBuilt: Bool) {
+    (profile, oldest) = (profiles.max() ?? .newest, profiles.min() ?? .newest)
+    self.isBuilt = isBuilt
+  }
+
+  mutating func check(_ plist: InfoPlist) {
+    let name = InfoPlist.transportSecurityKey
+    checkRepeats(in: plist.root.members?.filter { $0.key == name } ?? [], domain: nil)
+    for member in plist.root.effectiveMembers {
+      if member.key != name {
+        checkOutsider(member)
+      } else if member.value.members != nil {
+        checkMembers(of: member.value, at: .top, domain: nil)
+      } else {
+        reportWrongType(member, wanted: .dictionary, correction: Node(.dictionary([])))
+      }
+    }
+  }
+
+  mutating func checkMembers(of dictionary: Node, at place: Key.Place, domain: String?) {
+    checkRepeats(in: dictionary.members ?? [], domain: domain)
+    for member in dictionary.effectiveMembers {
+      if member.key.hasBuildVariable {
+        reportVariable(member.key, line: member.line, domain: domain)
+      } else if let key = Key(spelling: member.key) {
+        guard key.places.contains(place) else {
+          reportMisplaced(member, key, from: place, domain: domain)
+          continue
+        }
+        checkSpelling(of: member, key, in: dictionary, domain: domain)
+        checkValue(of: member, key, domain: domain)
+      } else {
+        reportStranger(member, at: place, domain: domain)
+      }
+    }
+  }
+
+  mutating func checkRepeats(in members: [Node.Member], domain: String?, areDomains: Bool = false) {
+    var last: [String: Node.Member] = [:]
+    for member in members.reversed() {
+      guard let winner = last[member.key] else {
+        last[member.key] = member
+        continue
+      }
+      findings.append(
+        AuditFinding(
+          .duplicateKey,
+          "\(member.key.quoted) comes again\(winner.line.map { " on line \($0)" } ?? ""), and only the last one counts.",
+          line: member.line, domain: areDomains ? member.key : domain,
+          remedy: "Move what is still wanted into the last one, and delete this one."))
+    }
+  }
+
+  mutating func reportVariable(_ text: String, line: Int?, domain: String?) {
+    findings.append(
+      AuditFinding(
+        .unexpandedVariable,
+        isBuilt
+          ? "The build left the variable in \(text.quoted) unexpanded."
+          : "\(text.quoted) is unknown until the build.",
+        line: line, domain: domain,
+        remedy: isBuilt ? "Define it for the build." : "Run atscap audit on the .app or .ipa."))
+  }
+
+  /// `place` is nil outside the ATS dictionary.
+  mutating func reportMisplaced(
+    _ member: Node.Member, _ key: Key, from place: Key.Place?, domain: String?
+  ) {
+    var finding = AuditFinding(
+      .misplacedKey,
+      "\(member.key) has no effect here: it belongs \(key.places[0].description).",
+      line: member.line, domain: domain,
+      remedy: key.places[0] == .top
+        ? "Move it there:" : "Move it there, for the host that needs it:",
+      correction: Self.placing(member, at: key.places[0], domain: domain, isOutside: place == nil))
+    if let place, let twin = Self.counterpart(of: key, at: place) {
+      finding.remedy = "To mean it for \(domain?.quoted ?? "every host"), write instead:"
+      finding.correction = member.value.nested(in: [twin.rawValue])
+    }
+    findings.append(finding)
+  }
+
+  /// A key of the Info.plist itself that was meant for ATS.
+  private mutating func checkOutsider(_ member: Node.Member) {
+    let name = InfoPlist.transportSecurityKey
+    if let key = Key(spelling: member.key) {
+      reportMisplaced(member, key, from: nil, domain: nil)
+    } else if Self.resemblesTransportSecurity(member.key) {
+      findings.append(
+        AuditFinding(
+          .unknownKey, "\(member.key.quoted) is not \(name), so all that it holds is ignored.",
+          line: member.line, remedy: "Rename it:", correction: [Node.Member(name, member.value)]))
+    } else {
+      checkBuried(in: member.value, under: member.key)
+    }
+  }
+
+  /// The reader limits how deep this can go.
+  private mutating func checkBuried(in node: Node, under parent: String) {
+    for element in node.elements ?? [] { checkBuried(in: element, under: parent) }
+    for member in node.members ?? [] {
+      if member.key == InfoPlist.transportSecurityKey {
+        reportBuried(member, under: parent)
+      } else {
+        checkBuried(in: member.value, under: parent)
+      }
+    }
+  }
+
+  private mutating func reportBuried(_ member: Node.Member, under parent: String) {
+    findings.append(
+      AuditFinding(
+        .misplacedKey, "\(member.key) has no effect inside \(parent.quoted).", line: member.line,
+        remedy: "Move it to the top level of the Info.plist:", correction: [member]))
+  }
+
+  private mutating func checkSpelling(
+    of member: Node.Member, _ key: Key, in dictionary: Node, domain: String?
+  ) {
+    guard member.key != key.rawValue else { return }
+    let winner = key.spellings.prefix { $0 != member.key }.first {
+      key.type == .boolean ? dictionary[$0]?.boolean != nil : dictionary[$0]?.string != nil
+    }
+    findings.append(
+      AuditFinding(
+        .legacyKey, "\(member.key) is an old, undocumented spelling.", line: member.line,
+        domain: domain, remedy: winner == nil ? "Write:" : "Delete it.",
+        correction: winner == nil ? [Node.Member(key.rawValue, member.value)] : []))
+    guard let winner else { return }
+    findings.append(
+      AuditFinding(
+        .duplicateKey, "\(member.key) has no effect, because \(winner) takes precedence.",
+        line: member.line, domain: domain, remedy: "Delete it."))
+  }
+
+  /// A member whose name is no key: a host's entry out of place, a misspelling, or neither.
+  private mutating func reportStranger(_ member: Node.Member, at place: Key.Place, domain: String?)
+  {
+    if member.key == InfoPlist.transportSecurityKey {
+      return reportBuried(member, under: domain ?? member.key)
+    }
+    let inner = member.value.members?.compactMap { Key(spelling: $0.key) } ?? []
+    if member.value.members != nil, member.key.contains(".") || !inner.isEmpty,
+      guess(member.key) == nil
+    {
+      let list: Key = inner.contains { $0.places == [.pin] } ? .pinnedDomains : .exceptionDomains
+      return findings.append(
+        AuditFinding(
+          .misplacedKey,
+          "The entry \(member.key.quoted) has no effect here: it belongs in \(list.rawValue).",
+          line: member.line, domain: member.key, remedy: "Move it there:",
+          correction: [Node.Member(list, .dictionary([member]))]))
+    }
+    var finding = AuditFinding(
+      .unknownKey, "\(member.key.quoted) is no ATS key, so it is ignored.", line: member.line,
+      domain: domain, remedy: "Delete it; atscap explain lists the keys.")
+    if let guessed = guess(member.key) {
+      let key = Self.counterpart(of: guessed, at: place) ?? guessed
+      let renamed = Node.Member(
+        key.rawValue, Self.corrected(member.value, for: key) ?? member.value)
+      let isInPlace = key.places.contains(place)
+      finding.message += " It was probably meant to be \(key.rawValue)."
+      finding.remedy = isInPlace ? "Write:" : "Write it \(key.places[0].description):"
+      finding.correction = Node(
+        .dictionary(
+          isInPlace ? [renamed] : Self.placing(renamed, at: key.places[0], domain: domain)))
+    }
+    findings.append(finding)
+  }
+
+  mutating func guess(_ text: String) -> Key? {
+    guessCount += 1
+    return guessCount <= Self.guessLimit ? Key(resembling: text) : nil
+  }
+
+  private static func resemblesTransportSecurity(_ key: String) -> Bool {
+    let stem = Key.stem(of: key)
+    guard (16...30).contains(stem.utf8.count), stem.includes("sec") || stem.includes("tran") else {
+      return false
+    }
+    return stem.closest(among: ["apptransportsecurity", "apptransportsecuritysettings"]) != nil
+  }
+
+  /// The key that does at `place` what `key` does elsewhere.
+  private static func counterpart(of key: Key, at place: Key.Place) -> Key? {
+    switch (key, place) {
+    case (.requiresNIAP, .entry): .exceptionRequiresNIAP
+    case (.exceptionRequiresNIAP, .top): .requiresNIAP
+    case (.allowsArbitraryLoads, .entry): .allowsInsecureHTTPLoads
+    default: nil
+    }
+  }
+
+  /// The member inside the dictionaries that lead to `place`.
+  private static func placing(
+    _ member: Node.Member, at place: Key.Place, domain: String?, isOutside: Bool = false
+  ) -> [Node.Member] {
+    var node = Node(.dictionary([member]))
+    if place == .identity {
+      node = Node(.array([node])).nested(in: [Key.pinnedCAIdentities.rawValue])
+    }
+    let list: Key = place == .entry ? .exceptionDomains : .pinnedDomains
+    let path = place == .top ? [] : [list.rawValue, domain?.asDomainLabel ?? "example.com"]
+    return node.nested(in: (isOutside ? [InfoPlist.transportSecurityKey] : []) + path).members ?? []
+  }
+}

@@ -1,0 +1,120 @@
+import ATS
+import Text
+
+/// What `explain` says about one topic.
+package struct Article: Sendable {
+  package enum Kind: String, CaseIterable, Sendable {
+    case verdict, rule, key, assumption
+    case auditFinding = "audit-finding"
+    case note
+    case errorCode = "error-code"
+
+    package var heading: String {
+      switch self {
+      case .verdict: "Verdicts"
+      case .rule: "Rules"
+      case .key: "Info.plist keys"
+      case .assumption: "Assumptions"
+      case .auditFinding: "Audit findings"
+      case .note: "Notes"
+      case .errorCode: "Error codes"
+      }
+    }
+  }
+
+  package struct Fact: Sendable {
+    package var label: String
+    package var text: String
+    /// Text to copy, which must not be reworded or wrapped.
+    package var isCode: Bool = false
+  }
+
+  package var kind: Kind
+  package var id: String
+  /// A few words. Only rules, audit findings and error codes have one.
+  package var title: String?
+  package var summary: String
+  package var facts: [Fact] = []
+  /// The ids of other articles.
+  package var related: [String] = []
+}
+
+extension Article {
+  init(_ rule: Rule) {
+    self.init(
+      kind: .rule, id: rule.id, title: rule.title,
+      summary: "It fails when " + rule.demand.lowercasingFirst)
+    facts = [
+      Fact(label: "Applies", text: rule.since.onwards), Fact(label: "Fix", text: rule.fix),
+    ]
+    if let fix = ServerFix(rule: rule.id) {
+      facts.append(Fact(label: "nginx", text: fix.nginx, isCode: true))
+      facts.append(Fact(label: "Apache", text: fix.apache, isCode: true))
+    }
+    facts.append(Fact(label: "In the app", text: rule.relaxedBy))
+    related =
+      Key.allCases.filter { $0.rules.contains(rule.id) }.map(\.rawValue)
+      + ErrorCode.all.filter { $0.rules.contains(rule.id) }.map { String($0.code) }
+  }
+
+  init(_ verdict: Verdict) {
+    let meaning =
+      switch verdict {
+      case .fail: "The connection would be blocked: by ATS, by system trust or by the TLS stack."
+      case .undetermined:
+        "Nothing seen fails, but the capture hides evidence that a rule needs. This is usual for TLS 1.3, which encrypts the certificate: add --probe or --keylog."
+      case .excepted: "The connection is allowed only because of the app's Info.plist."
+      case .exempt:
+        "The connection needs no key: its host is local, one of Apple's built-in entries covers it, or the OS made the request for itself."
+      case .pass: "The connection meets ATS's defaults."
+      }
+    self.init(kind: .verdict, id: verdict.rawValue, summary: meaning)
+  }
+
+  /// The words of `--assume`.
+  static let assumptions: [Article] = zip(
+    Assumptions.names,
+    [
+      "the app's code lowers tlsMinimumSupportedProtocolVersion, which TLS 1.0 and 1.1 reportedly need from iOS 26. An app linked against an earlier SDK needs no such code.",
+      "the app's server-trust handler accepts the certificate. That counts only with NSExceptionAllowsInsecureHTTPLoads, or with ATS off.",
+      "a web view made the loads, so that NSAllowsArbitraryLoadsInWebContent covers them.",
+      "AVFoundation made the loads, so that NSAllowsArbitraryLoadsForMedia covers them.",
+    ]
+  ).map { Article(kind: .assumption, id: $0, summary: "--assume \($0) says that \($1)") }
+
+  init(_ rule: AuditRule) {
+    self.init(
+      kind: .auditFinding, id: rule.id, title: rule.title, summary: rule.explanation,
+      facts: [Fact(label: "Severity", text: rule.severity.rawValue)])
+  }
+
+  init(_ error: ErrorCode) {
+    self.init(
+      kind: .errorCode, id: String(error.code), title: error.name,
+      summary: "Likely cause: \(error.cause)", related: error.rules)
+    if error.isOSStatus {
+      facts.append(
+        Fact(
+          label: "Shown as", text: "_kCFStreamErrorCodeKey, beneath an NSURLError such as -1200."))
+    }
+    if let alert = error.alert {
+      facts.append(Fact(label: "On the wire", text: "The server sends \(alert)."))
+    }
+    if error.rules.isEmpty {
+      facts.append(Fact(label: "ATS", text: "This is not ATS's doing, so no key helps."))
+    } else {
+      let command =
+        error.rules == [Rule.cleartextHTTP.id] ? "atscap audit Info.plist" : "atscap probe HOST"
+      facts.append(Fact(label: "Next", text: command, isCode: true))
+    }
+  }
+}
+
+extension ErrorCode {
+  /// As opposed to an `NSURLError` code.
+  var isOSStatus: Bool { code <= -9800 }
+}
+
+extension Profile {
+  var onwards: String { "From \(name) and macOS \(macOSVersion)." }
+}

@@ -1,0 +1,111 @@
+import ATS
+import PropertyList
+import Text
+
+/// An `NSAppTransportSecurity` dictionary being edited.
+struct Draft {
+  /// Where `NSAllowsArbitraryLoads` is in force.
+  enum Reach: Comparable, CaseIterable {
+    case nowhere, ios9, everywhere
+  }
+
+  private(set) var globals: [Node.Member] = []
+  private(set) var domains: [Node.Member] = []
+  /// What was left out of the app's own settings, and why.
+  private(set) var removals: [Suggestion.Change] = []
+
+  /// The app's settings without `NSAllowsArbitraryLoads` and without what has no effect.
+  init(from settings: Settings) {
+    let effective = Set(
+      [settings.media, settings.webContent, settings.localNetworking, settings.niap].map { $0?.key }
+        + [Key.pinnedDomains.rawValue])
+    for member in settings.node?.effectiveMembers ?? [] {
+      if member.key == Key.exceptionDomains.rawValue, member.value.members != nil {
+        for domain in member.value.effectiveMembers { take(domain: domain) }
+      } else if member.key == Key.allowsArbitraryLoads.rawValue, member.value.boolean == true {
+        let cancelled = settings.cancellingKey.map { "\($0.key) cancels it from iOS 10 on." }
+        remove(member, cancelled ?? "ATS then covers every host, recorded or not.")
+      } else if effective.contains(member.key) || member.awaitsBuild
+        || member.key == settings.arbitraryLoads?.key
+      {
+        globals.append(member)
+      } else {
+        remove(member, Self.hasNoEffect)
+      }
+    }
+  }
+
+  var node: Node {
+    let exceptions = domains.isEmpty ? [] : [Node.Member(.exceptionDomains, .dictionary(domains))]
+    return Node(.dictionary(globals + exceptions))
+  }
+
+  /// Replaces, appends or, for a nil entry, deletes.
+  mutating func apply(_ edits: [(key: String, entry: Entry?)]) {
+    var pending = Dictionary(edits) { first, _ in first }
+    domains = domains.compactMap { old in
+      guard let edit = pending.removeValue(forKey: old.key) else { return old }
+      return edit.map { Node.Member(old.key, $0.node, line: old.line) }
+    }
+    domains += edits.filter { pending[$0.key] != nil }.compactMap { $0.entry?.member }
+  }
+
+  func withArbitraryLoads(_ reach: Reach) -> Draft {
+    guard reach != .nowhere else { return self }
+    var draft = self
+    let cancellers = Key.cancellingArbitraryLoads.map(\.rawValue)
+    draft.globals.removeAll { $0.key == Key.allowsArbitraryLoads.rawValue }
+    draft.removals.removeAll { $0.subject == Key.allowsArbitraryLoads.rawValue }
+    if reach == .everywhere {
+      for member in globals where cancellers.contains(member.key) {
+        draft.remove(member, "It would cancel NSAllowsArbitraryLoads, which allows all it did.")
+      }
+      draft.globals.removeAll { cancellers.contains($0.key) }
+    } else if !globals.contains(where: { cancellers.contains($0.key) }) {
+      draft.globals.insert(Node.Member(.allowsLocalNetworking, .boolean(true)), at: 0)
+    }
+    draft.globals.insert(Node.Member(.allowsArbitraryLoads, .boolean(true)), at: 0)
+    return draft
+  }
+
+  private static let hasNoEffect: String = "It has no effect; atscap audit says why."
+
+  private mutating func take(domain: Node.Member) {
+    guard let entry = Entry(domain) else { return remove(domain, Self.hasNoEffect) }
+    guard entry.domain != .invalid || domain.key.hasBuildVariable else {
+      return remove(domain, "It matches no host.")
+    }
+    let effective = [
+      entry.includesSubdomains?.key, entry.insecureHTTP?.key, entry.forwardSecrecy?.key,
+      entry.minimumVersion?.value == nil ? nil : entry.minimumVersion?.key,
+      entry.certificateTransparency?.key, entry.niap?.key,
+    ]
+    var kept: [Node.Member] = []
+    for member in domain.value.effectiveMembers {
+      if effective.contains(member.key) || member.awaitsBuild {
+        kept.append(member)
+      } else {
+        remove(member, in: domain.key, Self.hasNoEffect)
+      }
+    }
+    domains.append(Node.Member(domain.key, Node(.dictionary(kept)), line: domain.line))
+  }
+
+  private mutating func remove(_ member: Node.Member, in domain: String? = nil, _ reason: String) {
+    removals.append(
+      Suggestion.Change(
+        action: .remove, subject: member.key + (domain.map { " in \($0)" } ?? ""),
+        line: member.line, remarks: [reason]))
+  }
+}
+
+extension Node.Member {
+  /// A string setting that the build fills in, and that may then take effect.
+  fileprivate var awaitsBuild: Bool {
+    value.string?.hasBuildVariable == true && Key(spelling: key)?.type == .string
+  }
+}
+
+extension String {
+  var hasBuildVariable: Bool { includes("$(") || includes("${") }
+}

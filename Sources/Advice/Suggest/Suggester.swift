@@ -1,0 +1,205 @@
+import ATS
+import Evidence
+import PropertyList
+import Text
+
+/// Works out the narrowest settings that let an app's traffic through, starting from its own.
+package struct Suggester: Sendable {
+  private typealias Planned = (destination: Recording.Destination, plan: Planner.Plan)
+
+  private let judge: Judge
+  private let profiles: [Profile]
+  private var recording: Recording = Recording()
+
+  /// The settings will suit the judge's profile and every one of `others`.
+  package init(judge: Judge, alsoFor others: [Profile] = []) {
+    self.judge = judge
+    profiles = Set(others + [judge.profile]).sorted(by: >)
+  }
+
+  package mutating func add(_ observation: Observation) { recording.add(observation) }
+
+  package func suggestion() -> Suggestion {
+    let destinations = recording.destinations
+    var draft = Draft(from: judge.settings)
+    var planner = Planner(draft: draft, judges: panel(under: judge.settings))
+    var changes: [Suggestion.Change] = []
+    var planned: [Planned] = []
+    // A host whose entry includes subdomains comes first: a change to that entry uncovers them.
+    let rounds = Dictionary(grouping: destinations) { [planner] destination in
+      planner.covering(destination.host).map { $0.coversSubdomains && $0.key == destination.label }
+        ?? false
+    }
+    for round in [rounds[true], rounds[false]].compactMap(\.self) {
+      let plans = round.map { Planned($0, planner.plan(for: $0)) }
+      changes += plans.compactMap {
+        change(for: $0, replacing: planner.covering($0.destination.host))
+      }
+      draft.apply(plans.compactMap(Self.edit))
+      planned += plans
+      planner = Planner(draft: draft, judges: panel(under: judge.settings))
+    }
+    let reach = planned.map(\.plan.reach).max() ?? .nowhere
+    draft = draft.withArbitraryLoads(reach)
+
+    var suggestion = Suggestion(transportSecurity: draft.node)
+    let judges = panel(under: Settings(draft.node, fileName: judge.settings.fileName))
+    suggestion.changes =
+      globalChange(reach, for: planned) + changes + draft.removals
+      + keptExceptions(judges, apartFrom: Set(changes.map(\.subject)))
+    for destination in destinations {
+      suggestion.review(destination, by: judges, planner: planner)
+    }
+    suggestion.codeChanges = codeChanges(for: destinations, judges: judges)
+    suggestion.hostCount = destinations.count
+    suggestion.systemConnectionCount = recording.systemConnectionCount
+    suggestion.overflowCount = recording.overflowCount
+    return suggestion
+  }
+
+  /// Newest first. They assume the code that old TLS versions need, which the result then asks
+  /// for, and an SDK under which settings count at all.
+  private func panel(under settings: Settings) -> [Judge] {
+    var app = judge.app
+    (app.allowsLegacyTLS, app.predatesATS) = (true, false)
+    return profiles.map { Judge(settings: settings, profile: $0, assuming: app) }
+  }
+
+  private static func edit(_ planned: Planned) -> (key: String, entry: Entry?)? {
+    switch planned.plan.edit {
+    case .none: nil
+    case .write(let entry): (entry.key, entry)
+    case .delete: (planned.destination.label, nil)
+    }
+  }
+
+  private func change(for planned: Planned, replacing old: Entry?) -> Suggestion.Change? {
+    guard let (key, entry) = Self.edit(planned) else { return nil }
+    let isOwn = old?.key == key && old?.isBuiltIn == false
+    var change = Suggestion.Change(
+      action: entry == nil ? .remove : isOwn ? .change : .add, subject: key,
+      line: isOwn ? old?.line : nil)
+    guard let entry else {
+      change.remarks = [
+        "A host with an entry ignores NSAllowsArbitraryLoads, which this one needs."
+      ]
+      return change
+    }
+    change.settings = entry.node.effectiveMembers.map(\.assignment)
+    (change.hosts, change.reasons) = ([key], Self.reasons(for: [planned]))
+    if let old, old.key != key {
+      change.remarks.append(
+        "It hides \(old.isBuiltIn ? "Apple's built-in entry" : "the entry") for \(old.key), and repeats what the host needs of that."
+      )
+    } else if old?.coversSubdomains == true {
+      change.remarks.append(
+        "It no longer includes subdomains, which would have gained the new keys. Those in the recording get what they need; others get ATS's defaults."
+      )
+    }
+    change.remarks += doubts(about: planned.plan.gains.map(\.observation), isCovered: old != nil)
+    return change
+  }
+
+  /// Why an entry for these connections may be unneeded, or not enough.
+  private func doubts(about gains: [Observation], isCovered: Bool) -> [String] {
+    var doubts: [String] = []
+    if gains.allSatisfy({ $0.clientStack == .other }) {
+      doubts.append("Perhaps unneeded: the client is not Apple's stack, so ATS may not govern it.")
+    }
+    let apiKeys = [
+      (judge.settings.webContent, "a web view"), (judge.settings.media, "AVFoundation"),
+    ]
+    for case (let key?, let caller) in apiKeys where key.value && !isCovered {
+      doubts.append("Unneeded if only \(caller) loads from it, which \(key.key) allows.")
+    }
+    if gains.contains(where: { $0.request == nil && $0.negotiation.value == nil }) {
+      doubts.append("Unconfirmed: the server refused without a reason. Ask it with atscap probe.")
+    }
+    if gains.allSatisfy({ $0.host.source == .dns }) {
+      doubts.append("The name comes from a DNS answer, so the app may have used another.")
+    }
+    return doubts
+  }
+
+  private static func reasons(for planned: [Planned]) -> [Finding] {
+    planned.flatMap(\.plan.gains).flatMap { $0.judge.judge($0.observation).findings }
+      .firstOfEachRule(.fail)
+  }
+
+  private func globalChange(_ reach: Draft.Reach, for planned: [Planned]) -> [Suggestion.Change] {
+    guard reach != .nowhere else { return [] }
+    let needy = planned.filter { $0.plan.reach == reach }
+    let old = judge.settings.arbitraryLoads
+    let effect =
+      reach == .ios9
+      ? "\(judge.settings.cancellingKey?.key ?? Key.allowsLocalNetworking.rawValue) makes iOS 10 and later ignore it."
+      : "It turns ATS off for every host without an entry, so fix the server instead if you can."
+    let hosts = needy.map(\.destination.label)
+    return [
+      Suggestion.Change(
+        action: old?.value == true ? .keep : .add, subject: Key.allowsArbitraryLoads.rawValue,
+        line: old?.line, hosts: hosts, reasons: Self.reasons(for: needy),
+        remarks: [
+          "Before iOS \(reach == .ios9 ? 10 : 18) no entry lets \(listed(hosts)) through.", effect,
+        ])
+    ]
+  }
+
+  /// The app's exceptions that stay although the recording shows no need for them.
+  private func keptExceptions(_ judges: [Judge], apartFrom changed: Set<String>)
+    -> [Suggestion.Change]
+  {
+    ExceptionUse.survey(recording, judges: judges).compactMap { use in
+      guard use.needyHosts.isEmpty, !changed.contains(use.name),
+        use.name != Key.allowsArbitraryLoads.rawValue
+      else { return nil }
+      let remark =
+        use.name.hasBuildVariable
+        ? "Its host is unknown until the build."
+        : use.doubtfulHosts.isEmpty
+          ? "The recording did not use it. It stays, since the app may need it elsewhere; delete it if not."
+          : "The recording shows no need for it, but hides evidence about \(listed(use.doubtfulHosts)). It stays."
+      return Suggestion.Change(action: .keep, subject: use.name, line: use.line, remarks: [remark])
+    }
+  }
+
+  private func codeChanges(for destinations: [Recording.Destination], judges: [Judge])
+    -> [Suggestion.CodeChange]
+  {
+    func dependents(unless undo: (inout Assumptions) -> Void) -> [Observation] {
+      destinations.flatMap(\.evidence).filter { observation in
+        judges.contains { judge in
+          var other = judge
+          undo(&other.app)
+          return other.app != judge.app && judge.trial(of: observation).failingRules.isEmpty
+            && !other.trial(of: observation).failingRules.isEmpty
+        }
+      }
+    }
+    func hosts(_ observations: [Observation]) -> [String] {
+      Set(observations.map(\.hostLabel)).sorted()
+    }
+    var changes: [Suggestion.CodeChange] = []
+    let old = dependents { $0.allowsLegacyTLS = judge.app.allowsLegacyTLS }
+    if let version = old.compactMap(\.negotiation.value?.version).min() {
+      changes.append(
+        Suggestion.CodeChange(
+          hosts: hosts(old),
+          message:
+            "From iOS 26 the plist alone reportedly does not admit \(version.name). Lower the minimum on the URLSessionConfiguration too, and judge with --assume legacy-tls.",
+          code:
+            "configuration.tlsMinimumSupportedProtocolVersion = .TLSv1\(version == .tls10 ? 0 : 1)"
+        ))
+    }
+    let untrusted = dependents { $0.overridesTrust = false }
+    if !untrusted.isEmpty {
+      changes.append(
+        Suggestion.CodeChange(
+          hosts: hosts(untrusted),
+          message:
+            "System trust rejects the certificate, so the app's server-trust handler must accept it, as --assume trust-override says it does."
+        ))
+    }
+    return changes
+  }
+}

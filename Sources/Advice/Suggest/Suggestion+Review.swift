@@ -1,0 +1,67 @@
+import ATS
+import Evidence
+import Text
+
+extension Suggestion {
+  /// Judges a host again under the finished settings, and lists it unless it is settled.
+  mutating func review(_ destination: Recording.Destination, by judges: [Judge], planner: Planner) {
+    let judged = judges.map { judge in
+      (profile: judge.profile, all: destination.evidence.map(judge.judge))
+    }
+    let failing = judged.filter { $0.all.contains { $0.verdict == .fail } }
+    let findings = judged.flatMap(\.all).filter { $0.verdict >= .undetermined }.flatMap(\.findings)
+    var leftover = Leftover(host: destination.label, findings: [])
+    if destination.isIncomplete {
+      leftover.remarks.append(
+        "It showed more than \(Recording.evidenceLimit) kinds of handshake; the rest were not considered."
+      )
+    }
+    if let proxy = destination.evidence.lazy.compactMap(\.chain.value?.interceptor).first {
+      leftover.remarks.append("\(proxy) answered in place of the server. Record without the proxy.")
+    }
+    guard !failing.isEmpty else {
+      leftover.findings = findings.firstOfEachRule(.hidden)
+      if !leftover.findings.isEmpty || !leftover.remarks.isEmpty { undetermined.append(leftover) }
+      return
+    }
+    leftover.findings = findings.firstOfEachRule(.fail)
+    if failing.count < judged.count {
+      let names = failing.reversed().map(\.profile.name)
+      leftover.remarks.append("Only on \(listed(names, limit: names.count)).")
+    }
+    if hasRelaxableFailure(destination, judges: judges) {
+      leftover.remarks.append(Self.obstacle(for: destination.host, planner: planner))
+    }
+    let blocked = failing.flatMap { zip(destination.evidence, $0.all) }.filter {
+      $1.verdict == .fail
+    }
+    if blocked.allSatisfy({ $0.0.clientStack == .other }) {
+      leftover.remarks.append("The client is not Apple's stack, so ATS may not govern it.")
+    }
+    unfixables.append(leftover)
+  }
+
+  /// Whether a finding names a key that the suggestion has nonetheless not set.
+  private func hasRelaxableFailure(_ destination: Recording.Destination, judges: [Judge]) -> Bool {
+    judges.contains { judge in
+      destination.evidence.flatMap(judge.results).contains {
+        if case .failed(let violation) = $0.outcome { violation.relaxation != nil } else { false }
+      }
+    }
+  }
+
+  private static func obstacle(for host: Host, planner: Planner) -> String {
+    if let obstacle = planner.obstacleToEntry(for: host) { return obstacle }
+    let stricter = planner.covering(host)?.stricterMembers ?? []
+    return stricter.isEmpty
+      ? "No key was added for this, since the connection would stay blocked. Fix the rest, then ask again."
+      : "The app's own \(listed(stricter.map(\.assignment))) stays."
+  }
+}
+
+extension [Finding] {
+  func firstOfEachRule(_ status: Finding.Status) -> [Finding] {
+    var seen: Set<String> = []
+    return filter { $0.status == status && seen.insert($0.rule).inserted }
+  }
+}

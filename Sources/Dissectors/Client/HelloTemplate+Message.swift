@@ -1,0 +1,88 @@
+import Evidence
+import Wire
+
+extension HelloTemplate {
+  /// What one connection adds to a template.
+  struct Particulars {
+    var serverName: String?
+    var random: [UInt8]
+    var sessionID: [UInt8]
+    var keyShare: (group: NamedGroup, key: [UInt8])?
+    /// The body of a HelloRetryRequest's cookie extension.
+    var cookie: [UInt8]?
+  }
+
+  private static let grease: (first: UInt16, second: UInt16) = (0x2A2A, 0xCACA)
+  private static let padding: UInt16 = 21
+
+  /// The handshake message, with its header (RFC 8446 §4.1.2).
+  func message(_ particulars: Particulars) -> [UInt8] {
+    let bare = message(particulars, paddingByteCount: nil)
+    // Some servers hang on a hello of 256 to 511 bytes (RFC 7685 §4).
+    guard extensions.contains(Self.padding), (256..<512).contains(bare.count) else { return bare }
+    return message(particulars, paddingByteCount: max(512 - 4 - bare.count, 1))
+  }
+
+  private func message(_ particulars: Particulars, paddingByteCount: Int?) -> [UInt8] {
+    var list: [(type: UInt16, body: [UInt8])] = extensions.compactMap { type in
+      body(ofExtension: type, particulars).map { (type, $0) }
+    }
+    if let cookie = particulars.cookie { list.append((ExtensionType.cookie.rawValue, cookie)) }
+    if hasGREASE { list = [(Self.grease.first, [])] + list + [(Self.grease.second, [0])] }
+    if let count = paddingByteCount {
+      list.append((Self.padding, Array(repeating: 0, count: count)))
+    }
+    return ByteWriter.build { message in
+      message.write(HandshakeType.clientHello.rawValue)
+      message.writeVector(lengthBytes: 3) { hello in
+        hello.write(min(highestVersion, .tls12).rawValue)
+        hello.write(bytes: particulars.random)
+        hello.write(bytes: vector(1, highestVersion == .tls13 ? particulars.sessionID : []))
+        hello.write(bytes: vector(2, greased(suites.map(\.rawValue))))
+        hello.write(bytes: vector(1, [0]))
+        guard !list.isEmpty else { return }
+        hello.write(bytes: vector(2, list.flatMap { bytes([$0.type]) + vector(2, $0.body) }))
+      }
+    }
+  }
+
+  /// Nil for an extension that this hello leaves out.
+  private func body(ofExtension type: UInt16, _ particulars: Particulars) -> [UInt8]? {
+    let isTLS13 = highestVersion == .tls13
+    switch type {
+    case 0: return particulars.serverName.map { vector(2, [0] + vector(2, Array($0.utf8))) }
+    case 5: return [1, 0, 0, 0, 0]  // OCSP, from any responder
+    case 10: return vector(2, greased(groups.map(\.rawValue)))
+    case 11: return vector(1, [0])  // Uncompressed points
+    case 13: return highestVersion < .tls12 ? nil : vector(2, bytes(signatureSchemes))
+    case 16: return vector(2, protocols.flatMap { vector(1, Array($0.utf8)) })
+    case Self.padding: return nil
+    case 27: return isTLS13 ? vector(1, bytes([CompressionAlgorithm.zlib.rawValue])) : nil
+    case 43: return isTLS13 ? vector(1, greased(versions.map(\.rawValue))) : nil
+    case 45: return isTLS13 ? vector(1, [1]) : nil  // psk_dhe_ke
+    case 51:
+      guard let (group, key) = particulars.keyShare else { return nil }
+      // The answer to a HelloRetryRequest holds the one share that was asked for.
+      let decoy = hasGREASE && group == groups.first ? greased([]) + vector(2, [0]) : []
+      return vector(2, decoy + bytes([group.rawValue]) + vector(2, key))
+    case 65281: return vector(1, [])  // No earlier handshake
+    default: return []
+    }
+  }
+
+  private func greased(_ values: [UInt16]) -> [UInt8] {
+    bytes((hasGREASE ? [Self.grease.first] : []) + values)
+  }
+
+  private func bytes(_ values: [UInt16]) -> [UInt8] {
+    ByteWriter.build { for value in values { $0.write(value) } }
+  }
+
+  private func vector(_ lengthBytes: Int, _ content: [UInt8]) -> [UInt8] {
+    ByteWriter.build { $0.writeVector(lengthBytes: lengthBytes) { $0.write(bytes: content) } }
+  }
+}
+
+extension ExtensionType {
+  static var cookie: Self { Self(rawValue: 44) }
+}

@@ -1,0 +1,183 @@
+import Evidence
+import Packets
+import Wire
+
+/// Turns the flows of one capture into observations. It holds what connections share: secrets,
+/// DNS names and earlier handshakes.
+package final class Observer: ProtocolCatalog {
+  package struct Tally: Equatable, Sendable {
+    /// Flows that look like TLS or QUIC but show no hello.
+    package var unjudged: Int = 0
+    /// Flows of which a snapshot length hid something that a verdict needs.
+    package var cut: Int = 0
+    /// Flows that carry HTTP but whose first request was not captured.
+    package var unjudgedHTTP: Int = 0
+
+    package init() {}
+  }
+
+  static let sessionByteLimit: Int = 8 << 20
+
+  private struct Origin: Hashable {
+    var host: String?
+    var server: Endpoint
+    var port: UInt16
+  }
+
+  package internal(set) var tally: Tally = Tally()
+  /// Gets each connection as soon as its outcome is known. When it also gets a chain, the
+  /// observation's own is still to be filled in from it.
+  package var emit: (consuming Observation, SentChain?) -> Void = { _, _ in }
+  package var keyLog: KeyLog
+  /// For a key log that is still being written: returns the lines added since the last call.
+  package var newKeyLogLines: (() -> [UInt8])?
+  /// Whether a flow without a hello counts as unjudged; a selection of traffic narrows it.
+  package var isOfInterest: (Flow) -> Bool = { _ in true }
+
+  let crypto: any CryptoProvider
+  var chains: ChainPool = ChainPool()
+  var offers: OfferPool = OfferPool()
+  var latestHello: ClientHello = ClientHello()
+  let spareBuffers: SpareBuffers = SpareBuffers()
+
+  private var names: DNSNames = DNSNames()
+  private var fullHandshakes: RecentCache<Origin, (chain: SentChain, negotiation: Negotiation)> =
+    RecentCache(capacity: sessionByteLimit)
+
+  package init(crypto: any CryptoProvider, keyLog: KeyLog = KeyLog()) {
+    self.crypto = crypto
+    self.keyLog = keyLog
+  }
+
+  // MARK: ProtocolCatalog
+
+  package func makeStreamDissector() -> any StreamDissector { TCPDissector(observer: self) }
+  package func makeDatagramDissector() -> any DatagramDissector { QUICDissector(observer: self) }
+
+  package func beginsStream(_ bytes: ByteReader) -> Bool {
+    if case .hello = TLSOpening(bytes) { return true }
+    return HTTPHeadReader.beginsWithCommonMethod(bytes) || bytes.starts(with: "CONNECT ")
+      || bytes.starts(with: "PROXY ") || bytes.starts(with: HTTP2Reader.preface)
+  }
+
+  package func beginsHandshake(_ bytes: ByteReader) -> Bool {
+    TLSOpening(bytes) == .hello(from: .client, isSSL2: false)
+  }
+
+  package func inspect(datagram: ByteReader, from source: Endpoint, to destination: Endpoint)
+    -> Bool
+  {
+    if source.port == 53 { try? names.learn(from: datagram) }
+    guard let first = datagram.peek(UInt8.self) else { return false }
+    let isUsualPort = source.port == 443 || destination.port == 443
+    if first & 0x40 != 0, isUsualPort { return true }
+    guard first & 0x80 != 0 else { return false }
+    do {
+      // The second bit may be greased (RFC 9287).
+      return try QUICHeader(parsing: datagram).kind == .initial || isUsualPort
+    } catch {
+      // It has a known version, and a snapshot length may have cut it.
+      return error == .truncated && datagram.count >= 5
+    }
+  }
+
+  package func opensConnection(_ datagram: ByteReader, otherThan tag: UInt32) -> Bool {
+    guard let header = try? QUICHeader(parsing: datagram), header.kind == .initial else {
+      return false
+    }
+    let destination = datagram.prefix(header.destinationID.upperBound).dropFirst(6).array
+    guard QUICDissector.tag(for: destination) != tag else { return false }
+    var keys = QUICKeys(
+      initialOf: .client, connectionID: destination, version: header.version, crypto: crypto)
+    return keys.open(datagram, header: header, crypto: crypto) != nil
+  }
+
+  // MARK: For dissectors
+
+  var awaitsSecrets: Bool { newKeyLogLines != nil }
+  var mayHoldSecrets: Bool { keyLog.entryCount > 0 || awaitsSecrets }
+
+  func secret(of role: Role, for random: ClientRandom?) -> [UInt8]? {
+    guard let random else { return nil }
+    if let secret = keyLog.secret(of: role, for: random) { return secret }
+    guard let lines = newKeyLogLines?(), !lines.isEmpty else { return nil }
+    keyLog.add(lines)
+    return keyLog.secret(of: role, for: random)
+  }
+
+  func countUnjudged(_ flow: Flow) {
+    guard isOfInterest(flow) else { return }
+    tally.unjudged += 1
+    countCut(flow)
+  }
+
+  func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
+
+  func report(_ log: HandshakeLog, of flow: Flow, clientSide: Side) {
+    let chain = complete(&log.observation, of: flow, clientSide: clientSide, sent: log.sentChain)
+    emit(exchange(&log.observation, with: Observation(kind: .tls)), chain)
+  }
+
+  /// Returns the chain that the connection stands on.
+  private func complete(
+    _ observation: inout Observation, of flow: Flow, clientSide: Side, sent: SentChain?
+  ) -> SentChain? {
+    observation.id = flow.id
+    observation.opened = flow.opened
+    observation.owner = flow.owner
+    (observation.client, observation.server) =
+      clientSide == .initiator ? (flow.initiator, flow.responder) : (flow.responder, flow.initiator)
+    observation.host = host(of: observation)
+    if let agent = observation.request?.agent, agent != .certificateCheck {
+      observation.clientStack = agent == .foreign ? .other : .apple
+    }
+    if observation.request?.isConnect == false { observation.outcome = .established }
+    let chain =
+      sent.map { remember($0, of: observation) } ?? borrowChain(for: &observation)
+    let isSpoilt =
+      observation.chain.obstacle == .snapshotLength && chain == nil
+      || observation.request?.isComplete == false
+      || observation.offer == nil && observation.request?.isConnect != false
+    if flow.isCut, isSpoilt { tally.cut += 1 }
+    return chain
+  }
+
+  /// Step 1 of the ATS decision procedure.
+  private func host(of observation: Observation) -> Host {
+    if let name = observation.serverName { return Host(name, source: .sni) }
+    if observation.request?.isConnect == false, let name = observation.request?.host {
+      return Host(name, source: .header)
+    }
+    if let name = observation.tunnel?.host { return Host(name, source: .tunnel) }
+    if observation.offer != nil || observation.request?.isComplete == true {
+      return Host(address: observation.server.address)
+    }
+    return names.name(of: observation.server.address).map { Host($0, source: .dns) } ?? .hidden
+  }
+
+  private func origin(of observation: Observation) -> Origin {
+    Origin(host: observation.host.name, server: observation.server, port: observation.port)
+  }
+
+  private func remember(_ chain: SentChain, of observation: Observation) -> SentChain {
+    if let negotiation = observation.negotiation.value, observation.host.name != nil {
+      fullHandshakes.store(
+        (chain, negotiation), for: origin(of: observation), cost: chain.byteCount + 256)
+    }
+    return chain
+  }
+
+  /// A resumed session stands on the full handshake with the same host, address and port.
+  private func borrowChain(for observation: inout Observation) -> SentChain? {
+    guard var negotiation = observation.negotiation.value, negotiation.isResumed,
+      let earlier = fullHandshakes.value(for: origin(of: observation))
+    else { return nil }
+    negotiation.group = negotiation.group ?? earlier.negotiation.group
+    negotiation.signatureScheme = earlier.negotiation.signatureScheme
+    negotiation.externalSCTCount = earlier.negotiation.externalSCTCount
+    negotiation.externalSCTsAreKnown = earlier.negotiation.externalSCTsAreKnown
+    observation.negotiation = .seen(negotiation)
+    observation.chainSource = .resumed
+    return earlier.chain
+  }
+}

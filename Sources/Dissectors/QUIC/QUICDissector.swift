@@ -1,0 +1,272 @@
+import Evidence
+import Packets
+import Wire
+
+/// Follows one QUIC connection through its Initial packets and, given secrets, its Handshake ones.
+final class QUICDissector: DatagramDissector {
+  /// Datagrams after which a handshake that never visibly ends is reported as it stands.
+  static let datagramLimit: Int = 2048
+  /// What may wait for the client's Initial.
+  static let earlyByteLimit: Int = 16 << 10
+
+  private struct Level {
+    var keys: QUICKeys?
+    var stream: CryptoStream = CryptoStream()
+  }
+
+  private struct Direction {
+    var initial: Level = Level()
+    var handshake: Level = Level()
+    var hasSentHandshakePacket: Bool = false
+  }
+
+  private(set) var progress: Progress = .searching
+  private(set) var tag: UInt32 = 0
+
+  private let observer: Observer
+  private let log: HandshakeLog = HandshakeLog(kind: .quic)
+  private var client: Direction = Direction()
+  private var server: Direction = Direction()
+  private var clientSide: Side?
+  /// The connection id that the Initial keys come from, and the one before a Retry.
+  private var keyedID: [UInt8] = []
+  private var originalID: [UInt8]?
+  private var clientID: [UInt8] = []
+  /// Handshake packets that came before the ServerHello or before their secret.
+  private var waiting: [(packet: [UInt8], role: Role, moment: Moment)] = []
+  /// Packets that came before the client's Initial, which gives their roles and keys.
+  private var early: [(packet: [UInt8], side: Side, moment: Moment)] = []
+  private var waitingByteCount: Int = 0
+  private var earlyByteCount: Int = 0
+  private var seal: Obstacle?
+  /// Whether each side has sent a short header, and so has its 1-RTT keys.
+  private var hasShortHeader: (initiator: Bool, responder: Bool) = (false, false)
+  private var datagramCount: Int = 0
+
+  init(observer: Observer) { self.observer = observer }
+
+  /// Identifies a connection by its client's first destination id (FNV-1a).
+  static func tag(for connectionID: [UInt8]) -> UInt32 {
+    connectionID.reduce(2_166_136_261) { ($0 ^ UInt32($1)) &* 16_777_619 }
+  }
+
+  var bufferedByteCount: Int {
+    waitingByteCount + earlyByteCount + client.initial.stream.bufferedByteCount
+      + server.initial.stream.bufferedByteCount
+      + client.handshake.stream.bufferedByteCount + server.handshake.stream.bufferedByteCount
+  }
+
+  private var isEstablished: Bool {
+    client.hasSentHandshakePacket
+      && (clientSide == .initiator ? hasShortHeader.initiator : hasShortHeader.responder)
+  }
+
+  func receive(_ datagram: ByteReader, from side: Side, at moment: Moment) -> Bool {
+    datagramCount += 1
+    let earlierTag = tag
+    var input = datagram
+    while let header = try? QUICHeader(parsing: input) {
+      guard receive(input.read(upTo: header.length), header, from: side, at: moment) else {
+        return false
+      }
+    }
+    if tag != earlierTag, !early.isEmpty { readEarlyPackets() }
+    if let first = input.peek(UInt8.self), first & 0x80 == 0 {
+      // Zeros are padding.
+      if input.count > 20, input.peek(UInt64.self) != 0 {
+        if side == .initiator {
+          hasShortHeader.initiator = true
+        } else {
+          hasShortHeader.responder = true
+        }
+      }
+    } else if input.peek(UInt32.self, at: 1) == 0, side.opposite == clientSide,
+      log.negotiation == nil
+    {
+      log.record(.versionNegotiation, from: .server, at: moment)
+    }
+    openWaitingPackets()
+    updateProgress()
+    return true
+  }
+
+  func conclude(_ flow: Flow) -> Bool {
+    guard let clientSide, log.showsHello else {
+      observer.countUnjudged(flow)
+      return true
+    }
+    openWaitingPackets()
+    if server.initial.stream.hasGap || server.handshake.stream.hasGap {
+      log.serverObstacle = log.serverObstacle ?? .packetsMissing
+    }
+    let failure = log.failure(isWhole: true)
+    log.finish(
+      flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
+      sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
+    observer.report(log, of: flow, clientSide: clientSide)
+    return true
+  }
+
+  /// Returns false when the packet opens another connection.
+  private func receive(
+    _ packet: ByteReader, _ header: QUICHeader, from side: Side, at moment: Moment
+  ) -> Bool {
+    let role: Role? = clientSide.map { $0 == side ? .client : .server }
+    let earlierTag = tag
+    defer { if tag == earlierTag { holdIfEarly(packet, header, from: side, at: moment) } }
+    switch (header.kind, role) {
+    case (.initial, .server): _ = openInitial(packet, header, from: .server, at: moment)
+    case (.initial, _):
+      if role != nil, openInitial(packet, header, from: .client, at: moment) { break }
+      return restart(with: packet, header, from: side, at: moment)
+    case (.retry, .server): log.record(.retry, from: .server, at: moment)
+    case (.handshake, let role?):
+      withDirection(role) { direction in
+        if !direction.hasSentHandshakePacket { log.record(.encrypted, from: role, at: moment) }
+        direction.hasSentHandshakePacket = true
+      }
+      guard observer.mayHoldSecrets, waitingByteCount < SealedRecords.waitingByteLimit else {
+        break
+      }
+      waiting.append((packet.array, role, moment))
+      waitingByteCount += packet.count + 128
+    default: break
+    }
+    return true
+  }
+
+  private func holdIfEarly(
+    _ packet: ByteReader, _ header: QUICHeader, from side: Side, at moment: Moment
+  ) {
+    let isRetrying =
+      log.has(.retry, from: .server) && originalID == nil && log.negotiation == nil
+      && header.kind != .retry
+    guard clientSide == nil || isRetrying, header.kind != .zeroRTT,
+      earlyByteCount < Self.earlyByteLimit
+    else { return }
+    early.append((packet.array, side, moment))
+    earlyByteCount += packet.count + 128
+  }
+
+  private func readEarlyPackets() {
+    earlyByteCount = 0
+    for (bytes, side, moment) in exchange(&early, with: []) {
+      bytes.withReader { packet in
+        guard let header = try? QUICHeader(parsing: packet) else { return }
+        _ = receive(packet, header, from: side, at: moment)
+      }
+    }
+  }
+
+  private func openInitial(
+    _ packet: ByteReader, _ header: QUICHeader, from role: Role, at moment: Moment
+  ) -> Bool {
+    withDirection(role) { direction in
+      // A server may answer in a compatible version (RFC 9368), which changes the keys.
+      if direction.initial.keys?.version != header.version {
+        direction.initial.keys = QUICKeys(
+          initialOf: role, connectionID: keyedID, version: header.version, crypto: observer.crypto)
+      }
+      return open(packet, header, at: &direction.initial, from: role, at: moment)
+    }
+  }
+
+  /// Tries an Initial as a client's first, or as its first after a Retry or Version Negotiation.
+  private func restart(
+    with packet: ByteReader, _ header: QUICHeader, from side: Side, at moment: Moment
+  ) -> Bool {
+    let destination = packet.prefix(header.destinationID.upperBound).dropFirst(6).array
+    guard destination != originalID else { return true }
+    var keys = QUICKeys(
+      initialOf: .client, connectionID: destination, version: header.version,
+      crypto: observer.crypto)
+    guard let frames = keys.open(packet, header: header, crypto: observer.crypto) else {
+      return true
+    }
+    let source = packet.prefix(header.sourceID.upperBound).dropFirst(header.sourceID.lowerBound)
+      .array
+    if clientSide != nil {
+      let wasAsked = header.hasToken || log.has(.versionNegotiation, from: .server)
+      guard wasAsked, log.negotiation == nil, source == clientID || !header.hasToken else {
+        return false
+      }
+      originalID = keyedID
+    }
+    (clientSide, keyedID, clientID, tag) = (side, destination, source, Self.tag(for: destination))
+    (client, server) = (Direction(initial: Level(keys: keys)), Direction())
+    read(frames, into: &client.initial.stream, from: .client, at: moment)
+    return true
+  }
+
+  private func openWaitingPackets() {
+    guard !waiting.isEmpty, let cipher = AEAD(suite: log.negotiation?.cipher) else { return }
+    guard observer.secret(of: .server, for: log.clientRandom) != nil else {
+      seal = .secretsMissing
+      return
+    }
+    if seal == .secretsMissing { seal = nil }
+    for (bytes, role, moment) in waiting {
+      bytes.withReader { packet in
+        guard let header = try? QUICHeader(parsing: packet) else { return }
+        withDirection(role) { direction in
+          if direction.handshake.keys == nil,
+            let secret = observer.secret(of: role, for: log.clientRandom)
+          {
+            direction.handshake.keys = QUICKeys(
+              secret: secret, cipher: cipher, version: header.version, crypto: observer.crypto)
+          }
+          let isOpened = open(packet, header, at: &direction.handshake, from: role, at: moment)
+          if role == .server {
+            seal = isOpened || log.has(.encryptedExtensions, from: .server) ? nil : .secretsWrong
+          }
+        }
+      }
+    }
+    waiting = []
+    waitingByteCount = 0
+  }
+
+  private func open(
+    _ packet: ByteReader, _ header: QUICHeader, at level: inout Level, from role: Role,
+    at moment: Moment
+  ) -> Bool {
+    guard let frames = level.keys?.open(packet, header: header, crypto: observer.crypto) else {
+      return false
+    }
+    read(frames, into: &level.stream, from: role, at: moment)
+    return true
+  }
+
+  private func read(
+    _ frames: [UInt8], into stream: inout CryptoStream, from role: Role, at moment: Moment
+  ) {
+    // A damaged frame spoils only the rest of its packet, which the sender may repeat.
+    frames.withReader {
+      try? stream.receive(frames: $0, from: role, at: moment, log: log, observer: observer)
+    }
+  }
+
+  private func updateProgress() {
+    guard log.showsHello else {
+      // One-way or late traffic has nothing to open.
+      if datagramCount > (clientSide == nil ? 16 : Self.datagramLimit) { progress = .finished }
+      return
+    }
+    let isServerRead =
+      log.isServerFlightComplete || log.serverObstacle != nil
+      || log.negotiation != nil
+        && (!observer.mayHoldSecrets || seal != nil && !observer.awaitsSecrets)
+    if datagramCount > Self.datagramLimit || isServerRead && isEstablished
+      || log.failure(isWhole: true) != .incomplete
+    {
+      progress = .finished
+    } else {
+      progress = isServerRead || isEstablished && seal != nil ? .decided : .following
+    }
+  }
+
+  @inline(__always)
+  private func withDirection<Result>(_ role: Role, _ body: (inout Direction) -> Result) -> Result {
+    role == .client ? body(&client) : body(&server)
+  }
+}

@@ -1,0 +1,95 @@
+import Evidence
+import Wire
+
+package enum HashFunction: Sendable {
+  case sha256, sha384
+
+  package var byteCount: Int { self == .sha256 ? 32 : 48 }
+}
+
+package enum AEAD: Sendable {
+  case aes128GCM, aes256GCM, chaCha20Poly1305, aes128CCM, aes128CCM8
+
+  package var keyByteCount: Int { self == .aes256GCM || self == .chaCha20Poly1305 ? 32 : 16 }
+  package var tagByteCount: Int { self == .aes128CCM8 ? 8 : 16 }
+  /// The hash of the TLS 1.3 suite that uses this cipher.
+  package var hash: HashFunction { self == .aes256GCM ? .sha384 : .sha256 }
+
+  /// RFC 8446 §B.4.
+  package init?(suite: CipherSuite?) {
+    switch suite?.rawValue {
+    case 0x1301: self = .aes128GCM
+    case 0x1302: self = .aes256GCM
+    case 0x1303: self = .chaCha20Poly1305
+    case 0x1304: self = .aes128CCM
+    case 0x1305: self = .aes128CCM8
+    default: return nil
+    }
+  }
+}
+
+/// RFC 8879 §3.
+package enum CompressionAlgorithm: UInt16, Sendable {
+  case zlib = 1
+  case brotli, zstd
+}
+
+/// The cryptography that dissectors need. An instance serves one thread.
+package protocol CryptoProvider: AnyObject {
+  func digest(_ hash: HashFunction, _ message: [UInt8]) -> [UInt8]
+  /// HKDF-Extract (RFC 5869 §2.2).
+  func extract(_ hash: HashFunction, salt: [UInt8], from material: [UInt8]) -> [UInt8]
+  /// HKDF-Expand (RFC 5869 §2.3), for at most one hash's length.
+  func expand(_ hash: HashFunction, secret: [UInt8], info: [UInt8], byteCount: Int) -> [UInt8]
+  /// Nil when the tag is wrong.
+  func open(
+    _ sealed: ByteReader, with cipher: AEAD, key: [UInt8], nonce: [UInt8], authenticating: [UInt8]
+  ) -> [UInt8]?
+  /// QUIC's five mask bytes for a 16-byte sample (RFC 9001 §5.4).
+  func headerMask(for sample: ByteReader, with cipher: AEAD, key: [UInt8]) -> [UInt8]?
+  /// Nil unless the result is exactly `byteCount` long; never produces more.
+  func decompress(_ bytes: ByteReader, with algorithm: CompressionAlgorithm, byteCount: Int)
+    -> [UInt8]?
+}
+
+extension CryptoProvider {
+  /// HKDF-Expand-Label (RFC 8446 §7.1).
+  package func expand(
+    _ hash: HashFunction, secret: [UInt8], label: String, context: [UInt8] = [], byteCount: Int
+  ) -> [UInt8] {
+    var info: [UInt8] = []
+    info.reserveCapacity(32 + context.count)
+    info += [0, UInt8(byteCount), UInt8(6 + label.utf8.count)]
+    info += "tls13 ".utf8
+    info += label.utf8
+    info.append(UInt8(context.count))
+    info += context
+    return expand(hash, secret: secret, info: info, byteCount: byteCount)
+  }
+}
+
+/// The keys that protect one direction of a handshake (RFC 8446 §7.3).
+package struct TrafficKeys {
+  package let cipher: AEAD
+  package let key: [UInt8]
+  package let iv: [UInt8]
+
+  /// QUIC puts a prefix before each label.
+  package init(secret: [UInt8], cipher: AEAD, labelPrefix: String = "", crypto: any CryptoProvider)
+  {
+    self.cipher = cipher
+    key = crypto.expand(
+      cipher.hash, secret: secret, label: labelPrefix + "key", byteCount: cipher.keyByteCount)
+    iv = crypto.expand(cipher.hash, secret: secret, label: labelPrefix + "iv", byteCount: 12)
+  }
+
+  package func open(
+    _ sealed: ByteReader, number: UInt64, header: [UInt8], crypto: any CryptoProvider
+  ) -> [UInt8]? {
+    var nonce = iv
+    for index in 0..<min(8, nonce.count) {
+      nonce[nonce.count - 1 - index] ^= UInt8(truncatingIfNeeded: number >> (8 * index))
+    }
+    return crypto.open(sealed, with: cipher, key: key, nonce: nonce, authenticating: header)
+  }
+}

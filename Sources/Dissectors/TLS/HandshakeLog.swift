@@ -1,0 +1,204 @@
+import Evidence
+import Packets
+import Wire
+
+/// Gathers what one handshake's messages say. TCP, QUIC and decrypted records all feed it, and
+/// the two directions may arrive in any order.
+final class HandshakeLog {
+  var observation: Observation
+  var negotiation: Negotiation?
+  private(set) var sentChain: SentChain?
+  private(set) var clientRandom: ClientRandom?
+  private(set) var hasRetryRequest: Bool = false
+  /// Whether the server has sent everything that a verdict looks at.
+  private(set) var isServerFlightComplete: Bool = false
+  /// Why the server's messages can be followed no further.
+  var serverObstacle: Obstacle?
+
+  private var offeredSessionID: UInt64?
+  private var chosenSessionID: UInt64?
+  private var isRawKey: Bool = false
+  /// A bit for each kind of step from each side, since progress is asked after every packet.
+  private var recorded: UInt64 = 0
+
+  init(kind: Observation.Kind) { observation = Observation(kind: kind) }
+
+  var showsHello: Bool { observation.offer != nil || negotiation != nil || hasRetryRequest }
+  var isTLS13: Bool { negotiation?.version == .tls13 }
+
+  func has(_ kind: Step.Kind, from sender: Role) -> Bool {
+    recorded & Self.bit(for: kind, from: sender) != 0
+  }
+
+  func record(_ kind: Step.Kind, from sender: Role, at moment: Moment, alert: Alert? = nil) {
+    if observation.steps.isEmpty { observation.steps.reserveCapacity(kind == .clientHello ? 1 : 8) }
+    // At the limit only new kinds are added, since the outcome rests on them.
+    guard observation.steps.count < Step.limit || !has(kind, from: sender) else { return }
+    if observation.steps.count == 1 { observation.steps.reserveCapacity(12) }
+    recorded |= Self.bit(for: kind, from: sender)
+    observation.steps.append(Step(kind, from: sender, at: moment, alert: alert))
+  }
+
+  private static func bit(for kind: Step.Kind, from sender: Role) -> UInt64 {
+    // There are fewer than 32 kinds.
+    1 &<< UInt64(Step.index(of: kind, from: sender))
+  }
+
+  func receive(
+    _ type: HandshakeType, _ body: ByteReader, from sender: Role, at moment: Moment,
+    observer: Observer
+  ) {
+    var kind = Step.Kind(type)
+    do throws(ParseError) {
+      if sender == .client {
+        if type == .clientHello {
+          try observer.latestHello.replace(byParsing: body)
+          takeLatestHello(of: observer)
+        }
+      } else if serverObstacle != nil {
+        return
+      } else if type == .serverHello {
+        let hello = try ServerHello(parsing: body)
+        if hello.isRetryRequest { kind = .helloRetryRequest } else { take(hello) }
+      } else {
+        try readServerMessage(type, body, observer: observer)
+      }
+    } catch {
+      if sender == .server { serverObstacle = .malformed }
+      return
+    }
+    if kind == .helloRetryRequest, sender == .server { hasRetryRequest = true }
+    if let kind { record(kind, from: sender, at: moment) }
+  }
+
+  func takeLatestHello(of observer: Observer) {
+    // A hello sent again after QUIC's Version Negotiation has a new random.
+    if negotiation == nil || clientRandom == nil { clientRandom = observer.latestHello.random }
+    guard observation.offer == nil else { return }
+    observation.offer = observer.offers.offer(
+      for: observer.latestHello.shape, isQUIC: observation.kind == .quic, crypto: observer.crypto)
+    observation.serverName = observer.latestHello.serverName
+    offeredSessionID = observer.latestHello.sessionIDPrefix
+  }
+
+  /// SSL 2's SERVER-HELLO holds the certificate itself.
+  func takeSSL2ServerHello(_ body: ByteReader) throws(ParseError) {
+    let length = Int(try body.get(UInt16.self, at: 4))
+    var rest = body.dropFirst(10)
+    let certificate = try rest.readSlice(length)
+    negotiation = Negotiation(version: .ssl2, cipher: nil)
+    negotiation?.isResumed = certificate.isEmpty
+    if !certificate.isEmpty { sentChain = SentChain(certificates: [certificate.array]) }
+    isServerFlightComplete = true
+  }
+
+  /// Before TLS 1.3, a server that changes cipher straight after its hello has resumed a session.
+  func serverChangedCipher() {
+    guard negotiation != nil, !isTLS13, !isServerFlightComplete, serverObstacle == nil else {
+      return
+    }
+    if sentChain == nil { negotiation?.isResumed = true }
+    isServerFlightComplete = true
+  }
+
+  private func take(_ hello: ServerHello) {
+    guard negotiation == nil else { return }
+    negotiation = hello.negotiation
+    chosenSessionID = hello.sessionIDPrefix
+  }
+
+  private func readServerMessage(
+    _ type: HandshakeType, _ body: ByteReader, observer: Observer
+  ) throws(ParseError) {
+    guard negotiation != nil, !isServerFlightComplete else { return }
+    switch type {
+    case .encryptedExtensions:
+      try forEachExtension(in: body.dropFirst(2)) { type, data throws(ParseError) in
+        if type == .alpn { try negotiation?.read(type, data) }
+        if type.rawValue == 20, data.peek(UInt8.self) != 0 { isRawKey = true }  // RFC 7250
+      }
+    case .certificate: try readCertificate(body, observer: observer)
+    case .compressedCertificate: try readCompressedCertificate(body, observer: observer)
+    case .certificateStatus: try negotiation?.read(.statusRequest, body)
+    case .serverKeyExchange: try negotiation?.readServerKeyExchange(body)
+    case .serverHelloDone, .finished: isServerFlightComplete = true
+    default: break
+    }
+  }
+
+  /// RFC 8446 §4.4.2 and RFC 5246 §7.4.2.
+  private func readCertificate(_ body: ByteReader, observer: Observer) throws(ParseError) {
+    guard sentChain == nil, !isRawKey else { return }
+    var input = body
+    if isTLS13 { _ = try input.readVector(lengthBytes: 1) }
+    let list = try input.readVector(lengthBytes: 3)
+    guard !list.isEmpty else { return }
+    if isTLS13 {
+      var leaf = list
+      _ = try leaf.readVector(lengthBytes: 3)
+      try forEachExtension(in: leaf.readVector(lengthBytes: 2)) { type, data throws(ParseError) in
+        if type == .statusRequest || type == .signedCertificateTimestamp {
+          try negotiation?.read(type, data)
+        }
+      }
+    }
+    sentChain = try observer.chains.chain(in: list, hasExtensions: isTLS13)
+    if sentChain == nil { serverObstacle = .limitReached }
+  }
+
+  /// RFC 8879 §4.
+  private func readCompressedCertificate(
+    _ body: ByteReader, observer: Observer
+  ) throws(ParseError) {
+    guard sentChain == nil else { return }
+    var input = body
+    guard let algorithm = CompressionAlgorithm(rawValue: try input.read()) else { throw .malformed }
+    let length = try input.readInteger(byteCount: 3)
+    guard length <= MessageAssembler.messageLimit else {
+      serverObstacle = .limitReached
+      return
+    }
+    let compressed = try input.readVector(lengthBytes: 3)
+    guard let message = observer.crypto.decompress(compressed, with: algorithm, byteCount: length)
+    else { throw .malformed }
+    try message.withReader { body throws(ParseError) in
+      try readCertificate(body, observer: observer)
+    }
+  }
+
+  /// Fills in the observation's evidence. `sealedBy` says why encrypted messages stayed unread.
+  func finish(_ flow: Flow, outcome: Observation.Outcome, sealedBy seal: Obstacle?) {
+    observation.outcome = outcome
+    if let offer = observation.offer {
+      observation.clientStack = offer.stack
+      observation.ja4 = offer.ja4
+      observation.offersECH = offer.offersECH
+    }
+    var obstacle =
+      serverObstacle
+      ?? (outcome == .serverRefused || outcome == .clientAborted
+        ? .refused : negotiation == nil ? .unanswered : .captureEnded)
+    if obstacle == .packetsMissing || serverObstacle == nil && obstacle != .refused {
+      if flow.isCut {
+        obstacle = .snapshotLength
+      } else if flow.wasEvicted {
+        obstacle = .limitReached
+      }
+    }
+    guard var negotiation else {
+      observation.negotiation = .hidden(obstacle)
+      observation.chain = .hidden(obstacle)
+      return
+    }
+    if !isTLS13, sentChain == nil, offeredSessionID != nil, offeredSessionID == chosenSessionID {
+      negotiation.isResumed = true
+    }
+    if let offer = observation.offer, isServerFlightComplete, !negotiation.isResumed {
+      negotiation.externalSCTsAreKnown = offer.asksForSCTs
+    }
+    observation.negotiation = .seen(negotiation)
+    if sentChain != nil { observation.chainSource = isTLS13 ? .decrypted : .handshake }
+    observation.chain = .hidden(
+      negotiation.isResumed ? .resumed : isServerFlightComplete ? .noCertificate : seal ?? obstacle)
+  }
+}

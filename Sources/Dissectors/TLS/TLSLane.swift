@@ -1,0 +1,183 @@
+import Evidence
+import Wire
+
+/// One direction of TLS over TCP: its records, and the messages and alerts in them.
+final class TLSLane {
+  let role: Role
+  /// Whether it has sent the records that end its part of a successful handshake.
+  private(set) var hasFinished: Bool = false
+  private(set) var hasSentApplicationData: Bool = false
+  /// Whether records were taken for 0-RTT data. If the server's side lags, one may be Finished.
+  private(set) var hasSentEarlyData: Bool = false
+  private(set) var isBlind: Bool = false
+
+  private var deframer: RecordDeframer = RecordDeframer()
+  private var assembler: MessageAssembler = MessageAssembler()
+  private var isInSSL2Record: Bool
+  /// An SSL 2 hello, an alert or a TLS 1.3 record that is not whole yet.
+  private var partial: [UInt8] = []
+  private var hasChangedCipher: Bool = false
+  private var hasSealedRecord: Bool = false
+  private var sealed: SealedRecords?
+
+  init(role: Role, isSSL2: Bool) {
+    self.role = role
+    isInSSL2Record = isSSL2
+  }
+
+  var bufferedByteCount: Int {
+    assembler.bufferedByteCount + partial.count + (sealed?.bufferedByteCount ?? 0)
+  }
+
+  var hasOpenedAllItCan: Bool { sealed?.isWorthFeeding == false }
+  var seal: Obstacle? { sealed?.obstacle }
+
+  func receive(
+    _ bytes: ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
+  ) {
+    var input = bytes
+    if isInSSL2Record { readSSL2Hello(&input, at: moment, log: log, observer: observer) }
+    guard !isBlind, log.negotiation?.version != .ssl2 else { return }
+    var records = deframer
+    let isWellFormed = records.receive(input) { header, piece, offset in
+      guard !isBlind else { return }
+      read(header, piece, offset: offset, at: moment, log: log, observer: observer)
+    }
+    deframer = records
+    if !isWellFormed { goBlind(.malformed, log: log) }
+  }
+
+  func goBlind(_ obstacle: Obstacle, log: HandshakeLog) {
+    isBlind = true
+    assembler = MessageAssembler()
+    partial = []
+    if role == .server, log.serverObstacle == nil, sealed?.isWaitingForSecrets != true {
+      log.serverObstacle = obstacle
+    }
+  }
+
+  /// Opens the records that were waiting for the client's random or for the key log to grow.
+  func retryDecryption(log: HandshakeLog, observer: Observer) {
+    sealed?.open(into: log, observer: observer)
+  }
+
+  private func read(
+    _ header: RecordDeframer.Header, _ piece: ByteReader, offset: Int, at moment: Moment,
+    log: HandshakeLog, observer: Observer
+  ) {
+    switch header.type {
+    case .handshake where isEncrypted(log):
+      if !hasFinished { log.record(.finished, from: role, at: moment) }
+      hasFinished = true
+    case .handshake:
+      let role = role
+      let fits = assembler.receive(piece, spares: observer.spareBuffers) { type, body in
+        log.receive(type, body, from: role, at: moment, observer: observer)
+      }
+      if !fits { goBlind(.limitReached, log: log) }
+    case .changeCipherSpec:
+      guard !hasChangedCipher else { return }
+      hasChangedCipher = true
+      if role == .server { log.serverChangedCipher() }
+      log.record(.changeCipherSpec, from: role, at: moment)
+    case .alert where header.length == 2:
+      partial.append(bytes: piece)
+      guard partial.count == 2 else { return }
+      partial.withReader { log.record(alert: $0, from: role, at: moment) }
+      partial = []
+    case .alert:
+      if offset == 0, !hasFinished { log.record(.encryptedAlert, from: role, at: moment) }
+    case .applicationData:
+      if offset == 0 { noteSealedRecord(header, at: moment, log: log, observer: observer) }
+      guard sealed?.isWorthFeeding == true else { return }
+      partial.append(bytes: piece)
+      guard partial.count == header.length else { return }
+      sealed?.add(header: header.bytes, body: partial, at: moment)
+      partial = []
+      retryDecryption(log: log, observer: observer)
+    case .heartbeat: break
+    }
+  }
+
+  /// In TLS 1.3 ChangeCipherSpec is only for show, and a second hello may follow it in the clear.
+  private func isEncrypted(_ log: HandshakeLog) -> Bool {
+    guard hasChangedCipher, !log.hasRetryRequest else { return false }
+    if let version = log.negotiation?.version { return version != .tls13 }
+    return log.has(.clientKeyExchange, from: .client)
+      || log.observation.offer?.highestVersion != .tls13
+  }
+
+  private func noteSealedRecord(
+    _ header: RecordDeframer.Header, at moment: Moment, log: HandshakeLog, observer: Observer
+  ) {
+    guard !hasFinished else {
+      hasSentApplicationData = true
+      return
+    }
+    guard !hasSealedRecord else { return }
+    if role == .client, log.negotiation == nil, log.observation.offer?.shape.has(.earlyData) == true
+    {
+      hasSentEarlyData = true
+      return
+    }
+    hasSealedRecord = true
+    // No Finished is as short as an alert's two bytes, their content type and a tag.
+    let isAlert = header.length == 19 || header.length == 11
+    if role == .client, !isAlert { hasFinished = true }
+    if log.isTLS13, role == .server || isAlert, observer.mayHoldSecrets {
+      sealed = SealedRecords(role: role)
+    }
+    log.record(isAlert ? .encryptedAlert : .encrypted, from: role, at: moment)
+  }
+
+  @_lifetime(input: copy input)
+  private func readSSL2Hello(
+    _ input: inout ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
+  ) {
+    if partial.count < 2 { partial.append(bytes: input.read(upTo: 2 - partial.count)) }
+    guard let header = partial.withReader({ $0.peek(UInt16.self) }) else { return }
+    let length = 2 + Int(header & 0x7FFF)
+    partial.append(bytes: input.read(upTo: length - partial.count))
+    guard partial.count == length else { return }
+    do throws(ParseError) {
+      try partial.withReader { record throws(ParseError) in
+        guard role == .client else { return try log.takeSSL2ServerHello(record.dropFirst(3)) }
+        observer.latestHello = try ClientHello(parsingSSL2: record.dropFirst(3))
+        log.takeLatestHello(of: observer)
+      }
+      log.record(role == .client ? .clientHello : .serverHello, from: role, at: moment)
+    } catch {
+      goBlind(.malformed, log: log)
+    }
+    isInSSL2Record = false
+    partial = []
+  }
+}
+
+extension HandshakeLog {
+  /// Takes an alert's two bytes (RFC 8446 §6).
+  func record(alert bytes: ByteReader, from sender: Role, at moment: Moment) {
+    guard let description = bytes.peek(UInt8.self, at: 1) else { return }
+    let kind: Step.Kind =
+      bytes.peek(UInt8.self) == 2 ? .fatalAlert : description == 0 ? .close : .warningAlert
+    record(kind, from: sender, at: moment, alert: Alert(rawValue: description))
+  }
+
+  /// Who ended a handshake that did not succeed. Hanging up counts only when `isWhole` says that
+  /// no packet was missed, since the handshake could have finished unseen.
+  func failure(isWhole: Bool) -> Observation.Outcome {
+    func outcome(_ step: Step) -> Observation.Outcome {
+      step.sender == .server ? .serverRefused : .clientAborted
+    }
+    let steps = observation.steps
+    if let step = steps.first(where: { [.fatalAlert, .encryptedAlert, .notTLS].contains($0.kind) })
+    {
+      return outcome(step)
+    }
+    guard isWhole, observation.offer != nil,
+      let step = steps.first(where: { $0.kind == .close || $0.kind == .reset }),
+      step.sender == .server || negotiation != nil
+    else { return .incomplete }
+    return outcome(step)
+  }
+}

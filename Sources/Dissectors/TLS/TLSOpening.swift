@@ -1,0 +1,56 @@
+import Evidence
+import Wire
+
+/// What the first bytes of a stream say about TLS.
+enum TLSOpening: Equatable {
+  case hello(from: Role, isSSL2: Bool)
+  /// A server may refuse a client with nothing but this.
+  case alert
+  case tooFewBytes
+  case other
+
+  init(_ bytes: ByteReader) {
+    do {
+      self = try bytes.get(UInt8.self, at: 0) & 0x80 == 0 ? Self.record(bytes) : Self.ssl2(bytes)
+    } catch {
+      self = .tooFewBytes
+    }
+  }
+
+  /// Whether the bytes begin with any record's header, as in the middle of a connection.
+  static func resemblesRecord(_ bytes: ByteReader) -> Bool {
+    guard let type = bytes.peek(UInt8.self), let version = bytes.peek(UInt16.self, at: 1)
+    else { return false }
+    return (20...23).contains(type) && (0x0300...0x0304).contains(version)
+  }
+
+  private static func record(_ bytes: ByteReader) throws(ParseError) -> TLSOpening {
+    let type = try bytes.get(UInt8.self, at: 0)
+    guard type == 21 || type == 22, try bytes.get(UInt8.self, at: 1) == 3,
+      try bytes.get(UInt8.self, at: 2) <= 4
+    else { return .other }
+    let length = try bytes.get(UInt16.self, at: 3)
+    let first = try bytes.get(UInt8.self, at: 5)
+    if type == 21 { return length == 2 && (first == 1 || first == 2) ? .alert : .other }
+    guard length > 0, first == 1 || first == 2 || first == 6 else { return .other }
+    // An encrypted Finished may start the same way, so as much is checked as the record holds.
+    if length > 1, try bytes.get(UInt8.self, at: 6) != 0 { return .other }
+    if length > 4, case let major = try bytes.get(UInt8.self, at: 9), major != 3, major != 0x7F {
+      return .other
+    }
+    return .hello(from: first == 1 ? .client : .server, isSSL2: false)
+  }
+
+  /// Both SSL 2 hellos give three lengths that must add up to the record's.
+  private static func ssl2(_ bytes: ByteReader) throws(ParseError) -> TLSOpening {
+    let type = try bytes.get(UInt8.self, at: 2)
+    guard type == 1 || type == 4 else { return .other }
+    let versionOffset = type == 1 ? 3 : 5
+    let version = try bytes.get(UInt16.self, at: versionOffset)
+    guard version == 2 || type == 1 && (0x0300...0x0304).contains(version) else { return .other }
+    var total = versionOffset + 6
+    for field in 1...3 { total += Int(try bytes.get(UInt16.self, at: versionOffset + 2 * field)) }
+    guard try total == bytes.get(UInt16.self, at: 0) & 0x7FFF else { return .other }
+    return .hello(from: type == 1 ? .client : .server, isSSL2: true)
+  }
+}

@@ -1,0 +1,24 @@
+/// The first request of a cleartext connection. Its path and other headers are never kept.
+package struct CleartextRequest: Equatable, Sendable {
+  /// Who the request says it is from.
+  package enum Agent: String, Sendable {
+    /// The OS fetching revocation data or an issuer, or any client's OCSP request.
+    case certificateCheck = "certificate-check"
+    case captivePortal = "captive-portal"
+    case appleMedia = "apple-media"
+    case webKit = "webkit"
+    case cfNetwork = "cfnetwork"
+    /// A library or platform that is not Apple's.
+    case foreign
+  }
+
+  /// The `Host` header or `:authority`, as sent.
+  package var host: String?
+  package var agent: Agent?
+  /// False when the headers were cut, so that a missing `host` proves nothing.
+  package var isComplete: Bool = false
+  /// A CONNECT whose tunnel shows nothing. It is no cleartext load.
+  package var isConnect: Bool = false
+
+  package init() {}
+}

@@ -1,0 +1,119 @@
+import Wire
+
+/// What a capture or a probe shows of one connection. It says what happened, never what it means.
+package struct Observation: Sendable {
+  package enum Kind: String, Sendable {
+    case tls, quic, http
+  }
+
+  package enum Outcome: String, Sendable {
+    case established, incomplete
+    case clientAborted = "client-aborted"
+    case serverRefused = "server-refused"
+  }
+
+  package enum ChainSource: String, Sendable {
+    case handshake, decrypted, resumed, probe
+  }
+
+  package var id: Int = 0
+  package var opened: Moment = Moment(frame: 0, time: .epoch)
+  package var kind: Kind
+  package var client: Endpoint = Endpoint(address: IPAddress(v4: 0), port: 0)
+  package var server: Endpoint = Endpoint(address: IPAddress(v4: 0), port: 0)
+  package var owner: Owner?
+  package var host: Host = .hidden
+  package var tunnel: Tunnel?
+  package var request: CleartextRequest?
+
+  /// The server name indication, as sent.
+  package var serverName: String?
+  /// Absent when no ClientHello was seen, and in an observation read back from a report.
+  package var offer: ClientOffer?
+  package var clientStack: ClientStack?
+  package var ja4: String?
+  package var offersECH: Bool = false
+  /// The one fact of `offer` that a verdict rests on, as a report gave it.
+  package var isReportedWithoutEMSOffer: Bool = false
+
+  package var negotiation: Evidence<Negotiation> = .hidden(.unanswered)
+  package var chain: Evidence<Chain> = .hidden(.unanswered)
+  package var chainSource: ChainSource?
+  /// When the chain was fetched, if that was not during the connection.
+  package var probedAt: Timestamp?
+  /// Whether the negotiation is the probe's too, because the capture did not show enough of its own.
+  package var isNegotiationProbed: Bool = false
+
+  package var outcome: Outcome = .incomplete
+  package var steps: [Step] = []
+
+  package init(kind: Kind) { self.kind = kind }
+
+  package var transport: Transport { kind == .quic ? .udp : .tcp }
+
+  /// Whether the client is known not to have offered the extended master secret.
+  package var lacksEMSOffer: Bool {
+    offer.map { !$0.shape.has(.extendedMasterSecret) } ?? isReportedWithoutEMSOffer
+  }
+
+  /// The port of the host that the client asked for, which a proxy hides.
+  package var port: UInt16 { tunnel?.port ?? server.port }
+
+  /// The host's name, or its address when the capture does not name it.
+  package var hostLabel: String { host.name ?? server.address.description }
+
+  /// The time at which certificates are judged.
+  package var certificateTime: Timestamp { probedAt ?? opened.time }
+
+  package func firstStep(_ kind: Step.Kind, from sender: Role) -> Step? {
+    steps.first { $0.kind == kind && $0.sender == sender }
+  }
+
+  /// The fatal alert that `sender` ended the handshake with.
+  package func alert(from sender: Role) -> Alert? { firstStep(.fatalAlert, from: sender)?.alert }
+}
+
+package enum Transport: String, Sendable {
+  case tcp, udp
+}
+
+/// What the server chose.
+package struct Negotiation: Equatable, Sendable {
+  package var version: ProtocolVersion
+  /// SSL 2 has none.
+  package var cipher: CipherSuite?
+  package var group: NamedGroup?
+  /// The scheme that signed the key exchange of TLS 1.2.
+  package var signatureScheme: UInt16?
+  package var alpn: String?
+  package var hasExtendedMasterSecret: Bool = false
+  package var isResumed: Bool = false
+  /// Signed certificate timestamps that came by TLS extension or stapled OCSP.
+  package var externalSCTCount: Int = 0
+  /// Whether that is all the server has: it sends them only when asked.
+  package var externalSCTsAreKnown: Bool = false
+
+  package init(version: ProtocolVersion, cipher: CipherSuite?) {
+    self.version = version
+    self.cipher = cipher
+  }
+}
+
+/// A preamble through which the client reached its host.
+package struct Tunnel: Equatable, Sendable {
+  package enum Kind: String, Sendable {
+    case connect, socks4, socks5, starttls
+    case httpProxy = "http-proxy"
+    case proxyProtocol = "proxy-protocol"
+  }
+
+  package var kind: Kind
+  package var host: String?
+  package var port: UInt16?
+
+  package init(kind: Kind, host: String? = nil, port: UInt16? = nil) {
+    self.kind = kind
+    self.host = host
+    self.port = port
+  }
+}

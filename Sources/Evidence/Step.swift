@@ -1,0 +1,76 @@
+package enum Role: String, Sendable {
+  case client, server
+}
+
+/// One rung of a connection's ladder.
+package struct Step: Equatable, Sendable {
+  package static let limit: Int = 48
+
+  package enum Kind: String, CaseIterable, Sendable {
+    case clientHello = "ClientHello"
+    case serverHello = "ServerHello"
+    case helloRetryRequest = "HelloRetryRequest"
+    case encryptedExtensions = "EncryptedExtensions"
+    case certificate = "Certificate"
+    case certificateStatus = "CertificateStatus"
+    case serverKeyExchange = "ServerKeyExchange"
+    case certificateRequest = "CertificateRequest"
+    case serverHelloDone = "ServerHelloDone"
+    case certificateVerify = "CertificateVerify"
+    case clientKeyExchange = "ClientKeyExchange"
+    case newSessionTicket = "NewSessionTicket"
+    case changeCipherSpec = "ChangeCipherSpec"
+    case finished = "Finished"
+    case encrypted = "Encrypted"
+    case warningAlert = "Warning"
+    case fatalAlert = "Alert"
+    case encryptedAlert = "EncryptedAlert"
+    case request = "Request"
+    case tunnel = "Tunnel"
+    case retry = "Retry"
+    case versionNegotiation = "VersionNegotiation"
+    case close = "Close"
+    case reset = "Reset"
+    /// The server answered a ClientHello in some other protocol.
+    case notTLS = "NotTLS"
+
+    /// Its position in `allCases`, which is how Swift stores it.
+    fileprivate var index: Int { Int(unsafeBitCast(self, to: UInt8.self)) }
+
+    package init?(_ type: HandshakeType) {
+      switch type {
+      case .clientHello: self = .clientHello
+      case .serverHello: self = .serverHello
+      case .helloRetryRequest: self = .helloRetryRequest
+      case .encryptedExtensions: self = .encryptedExtensions
+      case .certificate, .compressedCertificate: self = .certificate
+      case .certificateStatus: self = .certificateStatus
+      case .serverKeyExchange: self = .serverKeyExchange
+      case .certificateRequest: self = .certificateRequest
+      case .serverHelloDone: self = .serverHelloDone
+      case .certificateVerify: self = .certificateVerify
+      case .clientKeyExchange: self = .clientKeyExchange
+      case .newSessionTicket: self = .newSessionTicket
+      case .finished: self = .finished
+      default: return nil
+      }
+    }
+  }
+
+  package var moment: Moment
+  package var kind: Kind
+  package var sender: Role
+  package var alert: Alert?
+
+  /// Numbers each pair of kind and sender, the client first.
+  package static func index(of kind: Kind, from sender: Role) -> Int {
+    2 * kind.index + (sender == .client ? 0 : 1)
+  }
+
+  package init(_ kind: Kind, from sender: Role, at moment: Moment, alert: Alert? = nil) {
+    self.kind = kind
+    self.sender = sender
+    self.moment = moment
+    self.alert = alert
+  }
+}

@@ -1,0 +1,43 @@
+import ATS
+import Evidence
+import Wire
+
+/// What one capture held, besides its judged connections.
+package struct InputSummary: Equatable, Sendable {
+  package var file: String
+  package var packetCount: Int = 0
+  /// How many connection ids it used up; the next file's ids follow on.
+  package var flowCount: Int = 0
+  package var start: Timestamp?
+  package var end: Timestamp?
+  /// Flows that look like TLS but show no hello.
+  package var unjudgedCount: Int = 0
+  /// Flows that carry HTTP but whose first request was not captured.
+  package var unjudgedHTTPCount: Int = 0
+  /// Connections that `--host` or the choice of process left out.
+  package var unselectedCount: Int = 0
+  package var namesProcesses: Bool = false
+
+  package init(file: String) { self.file = file }
+
+  package var allUnjudgedCount: Int { unjudgedCount + unjudgedHTTPCount }
+}
+
+/// All that is known only once every connection has been reported.
+package struct Closing: Sendable {
+  package var inputs: [InputSummary] = []
+  package var warnings: [Warning] = []
+  package private(set) var connectionCount: Int = 0
+  private var verdictCounts: [Int] = Verdict.allCases.map { _ in 0 }
+
+  package init() {}
+
+  package mutating func count(_ verdict: Verdict) {
+    connectionCount += 1
+    verdictCounts[verdict.rank] += 1
+  }
+
+  package func count(of verdict: Verdict) -> Int { verdictCounts[verdict.rank] }
+
+  package func total(_ count: (InputSummary) -> Int) -> Int { inputs.reduce(0) { $0 + count($1) } }
+}

@@ -1,0 +1,78 @@
+import ATS
+import Advice
+import AppBundle
+import Evidence
+import Platform
+import PropertyList
+import Wire
+
+/// The judge for the chosen OS and, under `--os all`, one for each OS that the app runs on.
+package struct Jury: Sendable {
+  package let app: App?
+  package let judge: Judge
+  package let summary: PolicySummary
+  /// Empty unless `--os all` was given.
+  package let panel: [Judge]
+
+  /// A nil profile means all of them, led by the newest.
+  package init(app: App?, profile: Profile? = .newest, assuming given: Assumptions = Assumptions())
+  {
+    var assumptions = given
+    var settings = Settings.none
+    if let main = app?.main {
+      assumptions.learn(from: main.plist)
+      settings = Settings(main.plist.transportSecurity, fileName: Files.lastComponent(main.path))
+    }
+    self.app = app
+    judge = Judge(settings: settings, profile: profile ?? .newest, assuming: assumptions)
+    summary = PolicySummary(judge, of: app, coversAllProfiles: profile == nil)
+    let profiles = profile == nil ? app?.main.plist.supportedProfiles ?? Profile.allCases : []
+    panel = profiles.map { Judge(settings: settings, profile: $0, assuming: assumptions) }
+  }
+
+  /// A report records its selection, so that a merge of it can say what is shown.
+  package func summary(selecting selection: Selection) -> PolicySummary {
+    var policy = summary
+    (policy.processes, policy.areProcessesImplied) = (
+      selection.processes, selection.isProcessImplied
+    )
+    return policy
+  }
+
+  /// The names under which a bundle's programs run. A lone plist selects nothing.
+  package var processNames: [String] {
+    guard let app, app.isBundle else { return [] }
+    return app.components.compactMap(\.plist.executable)
+  }
+
+  /// A program whose Info.plist is lost has no name to be selected by, and no settings of its own.
+  package var warnings: [Warning] {
+    (app?.problems ?? []).map {
+      Warning(
+        "unreadable-plist",
+        "\($0.description); that program's traffic may be left out, or judged under the app's settings"
+      )
+    }
+  }
+
+  /// Suggests settings for the app's own Info.plist that suit every OS being judged.
+  package var suggester: Suggester { Suggester(judge: judge, alsoFor: panel.map(\.profile)) }
+
+  package func record(_ observation: Observation, file: String) -> ConnectionRecord {
+    ConnectionRecord(
+      file: file, observation: observation, judgement: judge(for: observation).judge(observation),
+      verdicts: panel.map {
+        ($0.profile, judge(for: observation, like: $0).judge(observation).verdict)
+      })
+  }
+
+  /// An extension is governed by its own Info.plist, not by its app's.
+  package func judge(for observation: Observation, like model: Judge? = nil) -> Judge {
+    var judge = model ?? judge
+    guard let app, let index = app.componentIndex(of: observation), index > 0 else { return judge }
+    let owner = app.components[index]
+    let name = owner.path.split(separator: "/").suffix(2).joined(separator: "/")
+    judge.settings = Settings(owner.plist.transportSecurity, fileName: name)
+    return judge
+  }
+}

@@ -1,0 +1,101 @@
+import ATS
+import Evidence
+import Probe
+import PropertyList
+import Text
+import Wire
+
+/// What a probe found out about one server.
+package struct ProbeResult: Sendable {
+  /// An entry for the host that was tried, and judged again.
+  package struct Exception: Sendable {
+    package var entry: Node
+    /// Undetermined when the handshake got through but trust is in doubt.
+    package var verdict: Verdict
+    /// Whether the app must also lower its minimum version in code.
+    package var needsLegacyTLS: Bool
+
+    package init(entry: Node, verdict: Verdict, needsLegacyTLS: Bool) {
+      self.entry = entry
+      self.verdict = verdict
+      self.needsLegacyTLS = needsLegacyTLS
+    }
+  }
+
+  /// How the server fared under one setting.
+  package struct Trial: Sendable {
+    package var settings: String
+    package var verdict: Verdict
+    package var detail: String
+
+    package init(settings: String, verdict: Verdict, detail: String) {
+      self.settings = settings
+      self.verdict = verdict
+      self.detail = detail
+    }
+  }
+
+  package var host: String
+  package var port: UInt16
+  package var judgement: Judgement
+  /// Under `--os all`, oldest first.
+  package var verdicts: [(profile: Profile, verdict: Verdict)] = []
+  /// Why the server could not be judged at all.
+  package var failure: String?
+  package var exception: Exception?
+  /// For an `http://` URL, how the host fares over https. The fields below then describe that too.
+  package var https: Judgement?
+
+  package var server: Endpoint?
+  package var negotiation: Negotiation?
+  package var chain: Chain?
+  package var trials: [Trial] = []
+  package var scan: SuiteScan?
+
+  package init(host: String, port: UInt16, judgement: Judgement) {
+    self.host = host
+    self.port = port
+    self.judgement = judgement
+  }
+
+  package var verdict: Verdict { judgement.verdict }
+  package var label: String { (https == nil ? "" : "http://") + Host.authority(host, port: port) }
+}
+
+/// All the servers of one run, in the order given.
+package struct ProbeReport: Sendable {
+  package var policy: PolicySummary
+  package var results: [ProbeResult]
+
+  package init(policy: PolicySummary, results: [ProbeResult]) {
+    self.policy = policy
+    self.results = results
+  }
+
+  package func count(of verdict: Verdict) -> Int { results.count { $0.verdict == verdict } }
+
+  package var warnings: [Warning] {
+    let scans = results.compactMap { result in
+      result.scan?.interruption.map {
+        Warning("probe", "\(result.label): the list of suites may be incomplete: \($0)")
+      }
+    }
+    let isEmpty = results.allSatisfy { $0.failure != nil }
+    return scans + (isEmpty ? [Warning(nothingToJudge: "no host could be reached")] : [])
+  }
+
+  package var worstFirst: [ProbeResult] {
+    Verdict.allCases.reversed().flatMap { verdict in results.filter { $0.verdict == verdict } }
+  }
+
+  /// `3 servers: 1 would be blocked, 2 pass.`
+  package var headline: String {
+    let words: [(Verdict, String)] = [
+      (.fail, "would be blocked"), (.undetermined, "undetermined"),
+      (.excepted, "allowed by an exception"), (.exempt, "exempt"),
+      (.pass, count(of: .pass) == 1 ? "passes" : "pass"),
+    ]
+    let parts = words.filter { count(of: $0.0) > 0 }.map { "\(count(of: $0)) \($1)" }
+    return "\(counted(results.count, "server")): \(parts.joined(separator: ", "))."
+  }
+}

@@ -1,0 +1,196 @@
+import ATS
+import Evidence
+import PropertyList
+import Wire
+
+/// The inverse of `ConnectionEncoder`. Members that it does not know are passed over.
+enum ConnectionDecoder {
+  private static let findingLimit: Int = 256
+
+  /// `idOffset` is added to the connection's id.
+  static func record(from node: Node, idOffset: Int) throws(InputError) -> ConnectionRecord {
+    let json = try JSONObject(node, as: "a connection")
+    var observation = Observation(kind: try json.require("protocol", json.choice))
+    observation.id = try json.require("id", json.count) + idOffset
+    try observation.readIdentity(json)
+    try observation.readHandshake(json)
+    try observation.readEnding(json)
+    let judgement = Judgement(
+      verdict: try json.require("verdict", json.choice),
+      findings: try json.objects("findings", as: "a finding", limit: findingLimit, finding))
+    guard (judgement.verdict == .fail) == judgement.findings.contains(where: { $0.status == .fail })
+    else { throw InputError("a connection's verdict contradicts its findings", line: json.line) }
+    var verdicts: [(profile: Profile, verdict: Verdict)] = []
+    if let all = try json.object("verdicts") {
+      for profile in Profile.allCases {
+        if let verdict: Verdict = try all.choice(profile.id) { verdicts.append((profile, verdict)) }
+      }
+    }
+    return ConnectionRecord(
+      file: try json.require("file", json.string), observation: observation, judgement: judgement,
+      verdicts: verdicts)
+  }
+
+  private static func finding(_ json: JSONObject) throws(InputError) -> Finding {
+    var finding = Finding(
+      try json.require("status", json.choice), rule: try json.require("rule", json.string),
+      summary: try json.require("summary", json.string),
+      message: try json.require("message", json.string), remedy: try json.string("remedy"))
+    if finding.status == .fail || finding.status == .excepted {
+      _ = try json.text("rule", expecting: "a rule that this version knows", Rule.named)
+    }
+    (finding.frame, finding.line) = (try json.count("frame"), try json.count("line"))
+    (finding.layer, finding.confidence) = (try json.choice("layer"), try json.choice("confidence"))
+    finding.errorCode = try json.integer("error_code")
+    finding.osStatus = try json.integer("os_status")
+    return finding
+  }
+}
+
+extension Observation {
+  fileprivate mutating func readIdentity(_ json: JSONObject) throws(InputError) {
+    opened = Moment(
+      frame: try json.require("frame", json.count), time: try json.require("time", json.time))
+    client = try json.require("client", json.endpoint)
+    server = try json.require("server", json.endpoint)
+    if let name = try json.string("host") {
+      // The brackets keep a colon in the name from being taken for the start of a port.
+      host = Host(
+        name.utf8.contains(UInt8(ascii: ":")) ? "[\(name)]" : name,
+        source: try json.require("host_source", json.choice))
+    }
+    serverName = try json.string("sni")
+    if kind == .http {
+      request = CleartextRequest()
+      request?.host = try json.string("http_host")
+      request?.agent = try json.choice("http_agent")
+      request?.isConnect = try json.flag("http_connect")
+    }
+    if let preamble = try json.object("tunnel") {
+      tunnel = Tunnel(
+        kind: try preamble.require("kind", preamble.choice), host: try preamble.string("host"),
+        port: try preamble.integer("port"))
+    }
+    owner = Owner(
+      process: try json.process("process"), effective: try json.process("effective_process"))
+  }
+
+  fileprivate mutating func readHandshake(_ json: JSONObject) throws(InputError) {
+    (clientStack, ja4) = (try json.choice("client_stack"), try json.string("ja4"))
+    offersECH = try json.flag("ech")
+    isReportedWithoutEMSOffer = try json.flag("ems_not_offered")
+    let obstacle: Obstacle = try json.choice("hidden_by") ?? .unanswered
+    chain = try json.has("certificates") ? .seen(Chain(json)) : .hidden(obstacle)
+    let version = try json.text("version", expecting: "a version such as TLS1.2") {
+      ProtocolVersion($0) ?? UInt16(codePoint: $0).map(ProtocolVersion.init(rawValue:))
+    }
+    guard let version else {
+      negotiation = .hidden(obstacle)
+      return
+    }
+    var chosen = Negotiation(
+      version: version, cipher: try json.codePoint("cipher").map(CipherSuite.init(rawValue:)))
+    chosen.group = try json.integer("group").map(NamedGroup.init(rawValue:))
+    chosen.signatureScheme = try json.codePoint("signature_scheme")
+    chosen.alpn = try json.string("alpn")
+    chosen.hasExtendedMasterSecret = try json.flag("extended_master_secret")
+    chosen.isResumed = try json.flag("resumed")
+    chosen.externalSCTCount = try json.count("external_scts") ?? 0
+    chosen.externalSCTsAreKnown = try json.flag("external_scts_known")
+    negotiation = .seen(chosen)
+  }
+
+  fileprivate mutating func readEnding(_ json: JSONObject) throws(InputError) {
+    (chainSource, probedAt) = (try json.choice("certificate_source"), try json.time("probed_at"))
+    isNegotiationProbed = try json.flag("negotiation_probed")
+    outcome = try json.require("outcome", json.choice)
+    let start = opened.time
+    steps = try json.objects("steps", as: "a step", limit: 4 * Step.limit) {
+      step throws(InputError) in
+      let moment = Moment(
+        frame: try step.require("frame", step.count),
+        time: start.adding(microseconds: try step.require("us", step.integer)))
+      return Step(
+        try step.require("type", step.choice), from: try step.require("from", step.choice),
+        at: moment, alert: try step.integer("alert").map(Alert.init(rawValue:)))
+    }
+  }
+}
+
+extension Chain {
+  fileprivate convenience init(_ json: JSONObject) throws(InputError) {
+    let (role, limit) = ("a certificate", 2 * SentChain.certificateLimit)
+    let sent = try json.objects("certificates", as: role, limit: limit, Certificate.init)
+    let all =
+      try sent + json.objects("added_certificates", as: role, limit: limit, Certificate.init)
+    let path = try json.list("path", expecting: "a list of indices of certificates") { node in
+      node.integer.flatMap { all.indices.contains($0) ? all[$0] : nil }
+    }
+    guard !sent.isEmpty, let path, (1...limit).contains(path.count) else {
+      throw InputError("a chain lacks its certificates or its path", line: json.line)
+    }
+    let trust: Trust =
+      switch try json.require("trust", json.string) {
+      case "trusted": .trusted(try json.require("trust_reason", json.choice))
+      case "untrusted": .untrusted(try json.require("trust_reason", json.choice))
+      case "unknown": .unknown(try json.require("trust_reason", json.choice))
+      default: throw InputError("\"trust\" must be trusted, untrusted or unknown", line: json.line)
+      }
+    self.init(sent: sent, path: path, trust: trust)
+  }
+}
+
+extension Certificate {
+  fileprivate init(_ json: JSONObject) throws(InputError) {
+    self.init()
+    sha256 = try json.require("sha256", json.string)
+    isReadable = try !json.flag("unreadable")
+    guard isReadable else { return }
+    subject = try json.require("subject", json.string)
+    issuer = try json.require("issuer", json.string)
+    commonName = try json.string("common_name")
+    key = try json.require("key", json.choice)
+    bits = try json.require("bits", json.count)
+    signature = try json.require("signature", json.choice)
+    spki = try json.require("spki", json.string)
+    notBefore = try json.require("not_before", json.time)
+    notAfter = try json.require("not_after", json.time)
+    isSelfSigned = try json.flag("self_signed")
+    dnsNames = try json.strings("dns_names") ?? []
+    addresses =
+      try json.list("ip_addresses", expecting: "a list of IP addresses") {
+        $0.string.flatMap { IPAddress($0) }
+      } ?? []
+    extendedKeyUsages = try json.list("eku", expecting: "a list of key purposes") {
+      $0.string.flatMap(KeyPurpose.init)
+    }
+    embeddedSCTCount = try json.require("scts", json.count)
+  }
+}
+
+extension JSONObject {
+  fileprivate func endpoint(_ key: String) throws(InputError) -> Endpoint? {
+    guard let json = try object(key) else { return nil }
+    let address = try json.require("ip") { key throws(InputError) in
+      try json.text(key, expecting: "an IP address") { IPAddress($0) }
+    }
+    return Endpoint(address: address, port: try json.require("port", json.integer))
+  }
+
+  fileprivate func process(_ key: String) throws(InputError) -> ProcessIdentity? {
+    guard let json = try object(key) else { return nil }
+    return ProcessIdentity(
+      name: try json.require("name", json.string), pid: try json.require("pid", json.integer))
+  }
+
+  fileprivate func codePoint(_ key: String) throws(InputError) -> UInt16? {
+    try text(key, expecting: "a code point such as 0xC02F", UInt16.init(codePoint:))
+  }
+}
+
+extension UInt16 {
+  fileprivate init?(codePoint text: String) {
+    guard text.hasPrefix("0x") else { return nil }
+    self.init(text.dropFirst(2), radix: 16)
+  }
+}

@@ -1,0 +1,121 @@
+import Advice
+import Evidence
+import PropertyList
+import Text
+import Wire
+
+/// Reads a JSON report back, one connection at a time.
+package enum ReportReader {
+  package static let schemaVersion: Int = 1
+
+  /// What a report holds besides its connections.
+  package struct Summary {
+    package var policy: PolicySummary
+    package var inputs: [InputSummary]
+    package var warnings: [Warning]
+  }
+
+  /// Whether a file that starts with `head` is meant as a report, however damaged.
+  package static func recognises(_ head: [UInt8]) -> Bool {
+    let text = String(decodingFile: head).filter { !$0.isWhitespace }
+    let opening = "{\"schema\":\(ReportReader.schemaVersion),\"policy\":"
+    return text.hasPrefix("{") && (text.includes("\"connections\":[") || isNDJSON(head))
+      || text.hasPrefix(opening) && !text.includes("\"baseline\":") || opening.hasPrefix(text)
+  }
+
+  /// `head` is the start of the text, which `nextChunk` still delivers. `begin` is called once,
+  /// before any connection. `idOffset` is added to each id.
+  package static func read(
+    head: [UInt8], idOffset: Int, from nextChunk: () throws(InputError) -> [UInt8],
+    begin: (PolicySummary) throws(InputError) -> Void,
+    receive: (ConnectionRecord) throws(InputError) -> Void
+  ) throws(InputError) -> Summary {
+    guard !isNDJSON(head) else {
+      throw InputError(
+        "is ndjson, which records neither its policy nor its files; make it with --format json")
+    }
+    var policy: PolicySummary?
+    var (connectionCount, highestID) = (0, 0)
+    func start(_ header: Node) throws(InputError) -> PolicySummary {
+      if let policy { return policy }
+      let found = try Self.policy(in: JSONObject(header, as: "the report"))
+      policy = found
+      try begin(found)
+      return found
+    }
+    let rest = try JSONReader.stream(array: "connections", from: nextChunk) {
+      node, header throws(InputError) in
+      _ = try start(header)
+      let record = try ConnectionDecoder.record(from: node, idOffset: idOffset)
+      connectionCount += 1
+      highestID = max(highestID, record.observation.id - idOffset)
+      try receive(record)
+    }
+    let json = try JSONObject(rest, as: "the report")
+    let summary = Summary(
+      policy: try start(rest), inputs: try json.objects("files", as: "a file", input),
+      warnings: try json.objects("warnings", as: "a warning", warning))
+    let totals = try json.require("summary", json.object)
+    let statedCount = try totals.require("connections", totals.count)
+    guard statedCount == connectionCount else {
+      throw InputError(
+        "holds \(counted(connectionCount, "connection")), but its summary says \(statedCount)",
+        line: totals.line)
+    }
+    guard !summary.inputs.isEmpty, highestID <= summary.inputs.reduce(0, { $0 + $1.flowCount })
+    else { throw InputError("has \"files\" that do not account for its connections") }
+    return summary
+  }
+
+  private static func isNDJSON(_ head: [UInt8]) -> Bool {
+    let text = String(decodingFile: head)
+    return text.hasPrefix("{\"id\":") && text.includes("\"transport\":")
+  }
+
+  private static func policy(in header: JSONObject) throws(InputError) -> PolicySummary {
+    let schema = try header.count("schema")
+    if let schema, schema != ReportReader.schemaVersion {
+      throw InputError(
+        "has schema \(schema), but this atscap reads schema \(ReportReader.schemaVersion)"
+          + (schema > ReportReader.schemaVersion ? "; use a newer atscap" : ""))
+    }
+    guard schema != nil, let json = try header.object("policy") else {
+      throw InputError(
+        "needs \"schema\" and \"policy\" before \"connections\", as atscap read writes them")
+    }
+    var policy = PolicySummary(
+      profile: try json.require("os", json.profile), plist: try json.string("plist"),
+      assumptions: try json.strings("assume") ?? [])
+    policy.settingsHash = try json.string("settings_sha256")
+    policy.programs = try json.objects("programs", as: "a program") { program throws(InputError) in
+      PolicySummary.Program(
+        plist: try program.require("plist", program.string),
+        executable: try program.string("executable"))
+    }
+    policy.coversAllProfiles = try json.flag("all_os")
+    policy.processes = try json.strings("processes") ?? []
+    policy.areProcessesImplied = try json.flag("processes_implied")
+    return policy
+  }
+
+  private static func input(_ json: JSONObject) throws(InputError) -> InputSummary {
+    var input = InputSummary(file: try json.require("file", json.string))
+    input.packetCount = try json.require("packets", json.count)
+    input.flowCount = try json.require("flows", json.count)
+    (input.start, input.end) = (try json.time("start"), try json.time("end"))
+    if let start = input.start, let end = input.end, end < start {
+      throw InputError("a file ends before it starts", line: json.line)
+    }
+    input.unjudgedCount = try json.count("not_judged") ?? 0
+    input.unjudgedHTTPCount = try json.count("http_not_judged") ?? 0
+    input.unselectedCount = try json.count("not_selected") ?? 0
+    input.namesProcesses = try json.flag("names_processes")
+    return input
+  }
+
+  private static func warning(_ json: JSONObject) throws(InputError) -> Warning {
+    Warning(
+      try json.require("id", json.string), try json.require("message", json.string),
+      file: try json.string("file"))
+  }
+}

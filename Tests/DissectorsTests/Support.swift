@@ -1,0 +1,50 @@
+import Dissectors
+import Evidence
+import Support
+import Synthetic
+import Testing
+
+typealias Sighting = Listener.Sighting
+
+func client(_ text: String) -> Turn { .client(utf8(text)) }
+func server(_ text: String) -> Turn { .server(utf8(text)) }
+
+/// The one connection that the segments hold.
+func only(_ segments: [Segment], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation)
+  throws -> Sighting
+{
+  let sightings = observe(segments, keyLog: keyLog)
+  try #require(sightings.count == 1, sourceLocation: place)
+  return sightings[0]
+}
+
+func only(_ turns: [Turn], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation) throws
+  -> Sighting
+{
+  try only(exchange(turns), keyLog: keyLog, at: place)
+}
+
+/// What is counted of segments that show no connection.
+func tally(_ segments: [Segment], at place: SourceLocation = #_sourceLocation) -> Observer.Tally {
+  let listener = Listener()
+  listener.feed(segments)
+  #expect(listener.finish().isEmpty, sourceLocation: place)
+  return listener.observer.tally
+}
+
+func recorded(_ name: String, keyLog: String? = nil) throws -> [Sighting] {
+  let listener = Listener(keyLog: try keyLog.map { try contents(capture($0)) } ?? [])
+  listener.feed(try PacketList(path: capture(name)).packets)
+  return listener.finish()
+}
+
+extension Sighting {
+  func steps(from role: Role) -> [Step.Kind] {
+    observation.steps.filter { $0.sender == role }.map(\.kind)
+  }
+}
+
+extension [UInt8] {
+  /// The bytes without their last `count`.
+  func cut(by count: Int) -> Bytes { Array(dropLast(count)) }
+}

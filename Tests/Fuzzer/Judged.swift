@@ -1,0 +1,129 @@
+import ATS
+import Advice
+import Dissectors
+import Pipeline
+import PropertyList
+import Reports
+import Text
+import Wire
+
+/// Judged connections, and every way in which a command writes them.
+struct Judged: Sendable {
+  enum Format: CaseIterable {
+    case text, json, ndjson, csv, sarif, junit, markdown, html, show, suggest, check
+  }
+
+  let jury: Jury
+  var policy: PolicySummary
+  var closing: Closing = Closing()
+  private(set) var records: [ConnectionRecord] = []
+
+  init(jury: Jury) { (self.jury, policy) = (jury, jury.summary) }
+
+  mutating func add(_ record: ConnectionRecord) {
+    closing.count(record.verdict)
+    records.append(record)
+  }
+
+  func write(as format: Format, against baseline: Baseline? = nil) {
+    switch format {
+    case .text:
+      var options = TextReporter.Options()
+      (options.isVerbose, options.announcesConnections) = (true, true)
+      Written.page { feed(TextReporter(page: $0, policy: policy, options: options)) }
+    case .json: readBack(Written.text { feed(JSONReporter(output: $0, policy: policy)) })
+    case .ndjson: Written.ndjson { feed(NDJSONReporter(output: $0)) }
+    case .csv: Written.text { feed(CSVReporter(output: $0)) }
+    case .sarif: writeDigest(as: .sarif)
+    case .junit: writeDigest(as: .junit)
+    case .markdown: writeDigest(as: .markdown)
+    case .html:
+      Written.text { feed(HTMLReporter(output: $0, policy: policy, suggester: jury.suggester)) }
+    case .show: show()
+    case .suggest: suggest()
+    case .check: check(against: baseline)
+    }
+  }
+
+  private func feed(_ reporter: some ConnectionReporter) {
+    for record in records { reporter.add(record) }
+    reporter.finish(closing)
+  }
+
+  private func writeDigest(as format: DigestFormat) {
+    feed(DigestReporter(policy: policy, isStrict: true) { Written.digest($0, as: format) })
+  }
+
+  private func readBack(_ json: [UInt8]) {
+    do {
+      let verdicts = try Judged(report: json, jury: jury).records.map(\.verdict)
+      expect(verdicts == records.map(\.verdict), "a report is read back with the same verdicts")
+    } catch {
+      expect(false, "a report can be read back, but \(error)")
+    }
+  }
+
+  private func show() {
+    var finder = ConnectionFinder()
+    for record in records { finder.add(record, isMatch: true) }
+    guard let detail = finder.detail(policy: policy, judge: { jury.judge(for: $0) }) else { return }
+    Written.page { DetailPage(detail, page: $0).write() }
+    Written.json(detail.writeJSON)
+  }
+
+  private func suggest() {
+    var suggester = jury.suggester
+    for record in records { suggester.add(record.observation) }
+    let suggestion = suggester.suggestion()
+    let plist = Written.text { $0.write(suggestion.plist.xmlDocument) }
+    expect((try? Document.parse(plist)) != nil, "a suggestion is a property list")
+    Written.page {
+      SuggestionReport(suggestion, fileName: "Info.plist", page: $0)
+        .write(target: "iOS", isVerbose: true, isQuiet: false)
+    }
+  }
+
+  private func check(against baseline: Baseline?) {
+    var survey = Survey()
+    for record in records {
+      survey.add(record.observation, judgement: record.judgement, capture: record.file, plist: nil)
+    }
+    let today = Timestamp(year: 2026, month: 6, day: 1)
+    let comparison = Comparison(
+      survey, against: baseline?.hosts ?? [:], options: Comparison.Options(today: today))
+    let report = CheckReport(comparison, policy: policy, closing: closing, baselinePath: "ats.json")
+    Written.page { report.write(to: $0, isVerbose: true, isQuiet: false) }
+    Written.json(report.writeJSON)
+    Written.digest(report.digest, as: .markdown)
+    var updated = Baseline(profile: policy.profile)
+    updated.hosts = comparison.updatedHosts
+    do {
+      let again = try Baseline(json: Written.text { $0.write(updated.json) })
+      expect(again == updated, "a baseline is read back as it was written")
+    } catch {
+      expect(false, "a baseline can be read back, but it \(error)")
+    }
+  }
+}
+
+extension Judged {
+  /// Reads a stored report, in chunks that end at odd places.
+  init(report: [UInt8], jury: Jury) throws(InputError) {
+    var (judged, rest) = (Judged(jury: jury), report[...])
+    let summary = try ReportReader.read(head: Array(report.prefix(64)), idOffset: 0) {
+      defer { rest = rest.dropFirst(2039) }
+      return Array(rest.prefix(2039))
+    } begin: { _ in
+    } receive: {
+      judged.add($0)
+    }
+    self = judged
+    policy = summary.policy
+    (closing.inputs, closing.warnings) = (summary.inputs, summary.warnings)
+  }
+}
+
+extension CaseIterable {
+  /// Any number picks one of the cases.
+  static func pick(_ number: Int) -> Self { Array(allCases)[number % allCases.count] }
+}

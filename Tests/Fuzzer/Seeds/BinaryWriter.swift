@@ -1,0 +1,1 @@
+../../PropertyListTests/BinaryWriter.swift
