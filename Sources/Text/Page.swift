@@ -84,11 +84,17 @@ package struct Page {
     var room = max(first, 8)
     func breakLine() {
       lines.append(line)
-      (line, room) = ("", max(rest, 8))
+      line = ""
+      room = max(rest, 8)
     }
     for word in text.split(separator: " ") {
       if !line.isEmpty {
-        if columns(of: word) < room { (line, room) = (line + " ", room - 1) } else { breakLine() }
+        if columns(of: word) < room {
+          line += " "
+          room -= 1
+        } else {
+          breakLine()
+        }
       }
       // Only a word longer than a whole line is split.
       for scalar in word.unicodeScalars {

@@ -8,6 +8,7 @@ import Pipeline
 import Reports
 import Support
 import Synthetic
+import Text
 import Wire
 
 /// What `atscap read` makes of one capture, with the recordings' root and secrets.
@@ -83,7 +84,7 @@ struct Reading {
   /// Every connection as the JSON report gives it, frames and times included.
   var json: String {
     var encoder = ConnectionEncoder()
-    var text = TextBuffer()
+    var text = JSONWriter()
     for record in records { encoder.write(record, to: &text) }
     return text.string
   }

@@ -16,7 +16,8 @@ import Wire
     try Browser.check(
       demoPage(),
       [
-        .shows("h1", "5 of 11 connections would be blocked"),
+        .shows("h1", "5 of 12 connections would be blocked"),
+        .shows("#tiles strong", "5|1|2|2|2"), .click("#system"),
         .shows(
           "#tiles .badge",
           "Would be blocked|Allowed by exception|Certificate encrypted|Exempt|Passes"
@@ -39,7 +40,7 @@ import Wire
         .click("#search"), .type("PAY"), .hosts("pay.example.com:443"),
         .click("#clear"), .type("-1022 .org"), .hosts("weather.example.org:80"),
         .click("#clear"), .type("CN=legacy"), .hosts("legacy.example.com:443"),
-        .type(".*"), .hosts(), .mentions("#host-count", "0 of 10 match"),
+        .type(".*"), .hosts(), .mentions("#host-count", "0 of 11 match"),
       ])
   }
 
@@ -65,14 +66,14 @@ import Wire
       demoPage(),
       [
         .click("[data-value=encrypted]"), .hosts("cdn.example.com:443", "login.example.com:443"),
-        .click("[data-value=encrypted]"), .shows("#host-count", "10"),
+        .click("[data-value=encrypted]"), .shows("#host-count", "11"),
         .click("[data-value=tls-version]"), .hosts("legacy.example.com:443"),
         .click("#clear"), .tab(to: "#process"),
         .run(
-          "((menu) => { menu.selectedIndex = 2; menu.dispatchEvent(new Event('input')); })(document.activeElement)"
+          "((menu) => { menu.selectedIndex = 3; menu.dispatchEvent(new Event('input')); })(document.activeElement)"
         ),
         .hosts("weather.example.org:80"),
-        .click("#clear"), .click("#system"), .shows("#host-count", "11"),
+        .click("#clear"), .click("#system"), .shows("#host-count", "10"),
       ])
   }
 
@@ -137,7 +138,7 @@ import Wire
         .shows("h1", ""),
       ])
     #expect(visit.errors.contains { $0.contains("default-src 'none'") })
-    #expect(visit.values == ["5 of 11 connections would be blocked"])
+    #expect(visit.values == ["5 of 12 connections would be blocked"])
   }
 
   @Test(arguments: [false, true]) func fitsAPhone(isHostile: Bool) throws {
@@ -199,7 +200,7 @@ import Wire
     try Browser.check(
       demoPage(),
       [
-        .act("noscript", ""), .shows("h1", "5 of 11 connections would be blocked"),
+        .act("noscript", ""), .shows("h1", "5 of 12 connections would be blocked"),
         .mentions("noscript p", "need JavaScript"), .shows("#explorer, #copy", ""),
       ])
   }

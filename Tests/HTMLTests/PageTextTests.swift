@@ -31,15 +31,24 @@ import Wire
     #expect(html.contains(">No failure seen, but 1 of 2 connections could not be judged in full<"))
   }
 
-  @Test func systemFailuresAreCountedApart() {
+  @Test func systemFailuresAreCountedAndNamed() {
     let html = page(of: [record(1, host: "a", .pass), record(2, host: "b", text: "apsd")])
-    #expect(html.contains(">1 connection would be allowed<"))
-    #expect(html.contains("from the system itself, counted apart, of which 1 would fail."))
+    #expect(html.contains(">1 of 2 connections would be blocked<"))
+    #expect(html.contains("from the system itself, of which 1 would fail."))
+  }
+
+  @Test(arguments: ["html", "markdown", "junit", "sarif"])
+  func headlineCountsWhatTheJSONCounts(format: String) throws {
+    let arguments = ["read", "apple/pktap-v1.pcap", "--ca-file", "ca.pem", "--format"]
+    let lines = try run([executable] + arguments + ["ndjson"]).output.split(separator: "\n")
+    let failures = lines.count { $0.contains(#""verdict":"fail""#) }
+    let report = try run([executable] + arguments + [format]).output
+    #expect(report.contains("\(failures) of \(lines.count) connections"))
   }
 
   @Test func failuresOnOlderSystemsStandByTheAnswer() throws {
     let html = try page("demo.pcapng", "--host", "printer.local", "--os", "all")
-    #expect(html.contains("verdicts are for iOS 27"))
+    #expect(html.contains("ATS defaults on iOS 27"))
     #expect(html.contains("1 connection would be blocked only on older OS versions."))
   }
 

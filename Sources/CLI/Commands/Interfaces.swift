@@ -17,7 +17,7 @@ extension Command {
     let destination = try Destination(arguments)
     let interfaces = try NetworkInterface.all()
     if arguments.format == "json" {
-      writeJSON(interfaces, to: &destination.output.text)
+      destination.output.writeJSONReport { writeJSON(interfaces, to: &$0) }
     } else {
       writeText(interfaces, to: destination.page)
     }
@@ -41,19 +41,15 @@ extension Command {
     }
   }
 
-  private static func writeJSON(_ interfaces: [NetworkInterface], to json: inout TextBuffer) {
-    json.write("{\"schema\":\(ReportReader.schemaVersion),\"interfaces\":")
-    json.write(array: interfaces) { json, interface in
-      json.write(literal: "\n{\"name\":")
-      json.write(json: interface.name)
+  private static func writeJSON(_ interfaces: [NetworkInterface], to json: inout JSONWriter) {
+    json.objects("interfaces", interfaces, lineBreaks: .before) { json, interface in
+      json.member("name", interface.name)
       json.member("state", interface.state)
       json.member("addresses", interface.addresses.map(\.description))
       json.member("description", interface.description)
       json.member("loopback", flag: interface.isLoopback)
       json.member("device", flag: interface.isDevice)
       json.member("names_processes", flag: interface.namesProcesses)
-      json.write(literal: "}")
     }
-    json.write(literal: "}\n")
   }
 }

@@ -38,8 +38,7 @@ extension Command {
     progress(0, targets.count)
     let results = probe.run(targets) { result in
       if arguments.format == "ndjson" {
-        destination.output.text.write(result)
-        destination.output.write("\n")
+        destination.output.writeJSON(members: result.writeMembers)
         destination.flush()
       }
       done += 1

@@ -1,44 +1,38 @@
+import Text
 import Wire
 
-extension Node {
-  /// JSON indented by two spaces, members in order, without a final newline. Dates and data become
-  /// strings, and a real that is not finite becomes null.
-  package var prettyJSON: String { json(indent: "") }
+extension Node: JSONValue {
+  /// Indented by two spaces, without a final newline.
+  package var prettyJSON: String {
+    var json = JSONWriter(isPretty: true)
+    writeJSON(to: &json)
+    return json.string
+  }
 
-  private func json(indent: String) -> String {
-    let inner = indent + "  "
-    func container(_ opener: String, _ items: [String], _ closer: String) -> String {
-      guard !items.isEmpty else { return opener + closer }
-      return "\(opener)\n\(inner)\(items.joined(separator: ",\n" + inner))\n\(indent)\(closer)"
-    }
-    return switch typedValue {
+  /// Members keep their order. Dates and data become strings, and a real that is not finite null.
+  package func writeJSON(to json: inout JSONWriter) {
+    switch typedValue {
     case .dictionary(let members):
-      container("{", members.map { "\($0.key.jsonLiteral): \($0.value.json(indent: inner))" }, "}")
-    case .array(let elements): container("[", elements.map { $0.json(indent: inner) }, "]")
-    case .string(let text), .untyped(let text), .date(let text): text.jsonLiteral
-    case .boolean(let flag): String(flag)
-    case .integer(let number): String(number)
-    case .real(let number): number.isFinite ? String(number) : "null"
-    case .data(let bytes): bytes.base64.jsonLiteral
-    case .null: "null"
+      json.object { for member in members { $0.member(named: member.key, member.value) } }
+    case .array(let elements): elements.writeJSON(to: &json)
+    case .string(let text), .untyped(let text), .date(let text): text.writeJSON(to: &json)
+    case .boolean(let flag): flag.writeJSON(to: &json)
+    case .integer(let number): number.writeJSON(to: &json)
+    case .real(let number): json.write(token: number.isFinite ? String(number) : "null")
+    case .data(let bytes): bytes.base64.writeJSON(to: &json)
+    case .null: json.write(token: "null")
     }
   }
-}
 
-extension String {
-  fileprivate var jsonLiteral: String {
-    var text = "\""
-    for scalar in unicodeScalars {
-      switch scalar {
-      case "\"": text += "\\\""
-      case "\\": text += "\\\\"
-      case "\n": text += "\\n"
-      case "\r": text += "\\r"
-      case "\t": text += "\\t"
-      case _ where scalar.isInvisible: for unit in scalar.utf16 { text += "\\u" + unit.hex }
-      default: text.unicodeScalars.append(scalar)
-      }
+  /// The value to write in a form that has types. OpenStep's Booleans would stop being Booleans
+  /// if they were written as strings.
+  var typedValue: Value {
+    switch value {
+    case .untyped("YES"): .boolean(true)
+    case .untyped("NO"): .boolean(false)
+    case .untyped("1"): .integer(1)
+    case .untyped("0"): .integer(0)
+    default: value
     }
-    return text + "\""
   }
 }

@@ -1,3 +1,4 @@
+import Text
 import Wire
 
 extension Node {
@@ -27,7 +28,7 @@ extension Node {
         ? ["\(indent)<\(name)/>"] : ["\(indent)<\(name)>"] + lines + ["\(indent)</\(name)>"]
     }
     func element(_ name: String, _ text: String) -> [String] {
-      ["\(indent)<\(name)>\(text.xmlEscaped)</\(name)>"]
+      ["\(indent)<\(name)>\(text.markupEscaped(keepingQuotes: true))</\(name)>"]
     }
     return switch typedValue {
     case .dictionary(let members):
@@ -48,24 +49,7 @@ extension Node {
 
 extension Node.Member {
   fileprivate func xmlLines(depth: Int) -> [String] {
-    [String(repeating: "\t", count: depth) + "<key>\(key.xmlEscaped)</key>"]
+    [String(repeating: "\t", count: depth) + "<key>\(key.markupEscaped(keepingQuotes: true))</key>"]
       + value.xmlLines(depth: depth)
-  }
-}
-
-extension String {
-  /// XML 1.0 cannot hold most control characters at all; Apple's reader takes them as references.
-  fileprivate var xmlEscaped: String {
-    var text = ""
-    for scalar in unicodeScalars {
-      switch scalar {
-      case "&": text += "&amp;"
-      case "<": text += "&lt;"
-      case ">": text += "&gt;"
-      case _ where scalar.isInvisible: text += "&#x\(String(scalar.value, radix: 16));"
-      default: text.unicodeScalars.append(scalar)
-      }
-    }
-    return text
   }
 }

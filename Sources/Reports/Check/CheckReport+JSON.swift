@@ -1,46 +1,42 @@
 import ATS
 import Advice
-import Pipeline
 import Text
 import Wire
 
 extension CheckReport {
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(ReportReader.schemaVersion)")
-    output.text.member("baseline", baselinePath)
-    output.text.member("policy", policy)
-    output.text.member("result", result.rawValue)
-    let counts = Change.Effect.allCases.map { "\"\($0.rawValue)\":\(comparison.count(of: $0))" }
-    output.write(",\"counts\":{\(counts.joined(separator: ","))},\"changes\":[")
-    var separator = "\n"
-    forEachChange { change, key in
-      output.write(separator)
-      separator = ",\n"
-      write(change, for: key, to: &output.text)
+    output.writeJSONReport { json in
+      json.member("baseline", baselinePath)
+      json.member("policy", policy)
+      json.member("result", result.rawValue)
+      json.object("counts") { json in
+        for effect in Change.Effect.allCases {
+          json.member(named: effect.rawValue, comparison.count(of: effect))
+        }
+      }
+      json.objects("changes", changes, lineBreaks: .around) {
+        write($1.change, of: $1.key, to: &$0)
+      }
+      closing.writeMembers(to: &json)
     }
-    output.write("\n]")
-    output.text.writeMembers(of: closing)
-    output.write("}\n")
   }
 
   /// One change a line.
   package func writeNDJSON(to output: Output) {
-    forEachChange { change, key in
-      write(change, for: key, to: &output.text)
-      output.write("\n")
-    }
+    for (change, key) in changes { output.writeJSON { write(change, of: key, to: &$0) } }
   }
 
-  private func forEachChange(_ body: (Change, Baseline.Key) -> Void) {
-    for effect in Change.Effect.allCases {
-      for host in comparison.hosts {
-        for change in host.changes where change.effect == effect { body(change, host.key) }
+  /// Worst first.
+  private var changes: [(change: Change, key: Baseline.Key)] {
+    Change.Effect.allCases.flatMap { effect in
+      comparison.hosts.flatMap { host in
+        host.changes.filter { $0.effect == effect }.map { ($0, host.key) }
       }
     }
   }
 
-  private func write(_ change: Change, for key: Baseline.Key, to json: inout TextBuffer) {
-    json.write("{\"effect\":\"\(change.effect.rawValue)\"")
+  private func write(_ change: Change, of key: Baseline.Key, to json: inout JSONWriter) {
+    json.member("effect", change.effect.rawValue)
     json.member("kind", change.kind.rawValue)
     json.member("host", key.host)
     json.member("port", Int(key.port))
@@ -52,6 +48,5 @@ extension CheckReport {
     json.member("line", change.finding?.line)
     json.member("reason", change.note.reason)
     json.member("expires", change.note.expiry?.date)
-    json.write(literal: "}")
   }
 }

@@ -12,7 +12,7 @@ extension CheckReport {
     if !isQuiet {
       let hostCount = comparison.hosts.count { $0.connectionCount > 0 }
       page.paragraph(
-        "\(counted(closing.connectionCount, "connection")) to \(counted(hostCount, "host")). Policy: \(policy.phrase)."
+        "\(counted(closing.connectionCount, "connection")) to \(counted(hostCount, "host")). Policy: \(policy.caption)."
       )
     }
     for warning in closing.warnings where warning.isNothingToJudge {

@@ -53,17 +53,20 @@ package final class DigestReporter: ConnectionReporter {
     digest.subjects = rows.compactMap { row in
       groups[row.label].flatMap { $0[0] === row ? subject(for: $0) : nil }
     }
-    digest.headline = headline(closing, hostCount: groups.count)
+    digest.headline = headline(closing)
     if table.overflowCount > 0 { digest.subjects.append(overflow(closing)) }
     deliver(digest)
   }
 
-  private func headline(_ closing: Closing, hostCount: Int) -> String {
+  private func headline(_ closing: Closing) -> String {
     guard closing.connectionCount > 0 else { return "Nothing to judge." }
-    let (failing, open) = (closing.count(of: .fail), closing.count(of: .undetermined))
-    return
-      "\(failing == 0 ? "None" : String(failing)) of \(counted(closing.connectionCount, "connection")) to \(counted(hostCount, "host")) would be blocked under \(policy.phrase)"
-      + (open > 0 ? "; \(open) undetermined." : ".")
+    let others = [
+      (count: table.totals.olderFailureCount, state: "blocked only on older OS versions"),
+      (count: closing.count(of: .undetermined), state: "undetermined"),
+    ]
+    return "\(closing.share(closing.count(of: .fail))) to \(counted(table.hostCount, "host")) "
+      + "would be blocked under \(policy.caption)"
+      + others.filter { $0.count > 0 }.map { "; \($0.count) \($0.state)" }.joined() + "."
   }
 
   private func subject(for rows: [HostTable.Row]) -> Digest.Subject {

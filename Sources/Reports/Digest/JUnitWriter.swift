@@ -10,10 +10,10 @@ struct JUnitWriter {
     let errors = digest.errors
     let failures = digest.subjects.count { $0.standing == .failed }
     let skipped = digest.subjects.count { $0.standing == .open }
-    let totals =
+    let totals: Markup =
       "name=\"atscap \(digest.command)\" tests=\"\(digest.subjects.count + errors.count)\" failures=\"\(failures)\" errors=\"\(errors.count)\" skipped=\"\(skipped)\""
     output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n")
-    output.write("<testsuites \(totals)>\n  <testsuite \(totals)>\n")
+    output.write(markup: "<testsuites \(totals)>\n  <testsuite \(totals)>\n")
     for error in errors {
       writeCase(error.file ?? error.id) {
         writeElement("error", type: error.id, message: error.message, lines: [error.sentence])
@@ -27,7 +27,7 @@ struct JUnitWriter {
 
   private func writeCase(_ name: String, body: () -> Void) {
     output.write(
-      "    <testcase classname=\"atscap.\(digest.command)\" name=\"\(Self.escaped(name))\">\n")
+      markup: "    <testcase classname=\"atscap.\(digest.command)\" name=\"\(name)\">\n")
     body()
     output.write("    </testcase>\n")
   }
@@ -52,25 +52,10 @@ struct JUnitWriter {
     indent: String = "      "
   ) {
     guard message != nil || !lines.isEmpty else { return }
-    let attributes = [("type", type), ("message", message)].compactMap { key, value in
-      value.map { " \(key)=\"\(Self.escaped($0))\"" }
+    let attributes: [Markup] = [("type", type), ("message", message)].compactMap { key, value in
+      value.map { " \(key)=\"\($0)\"" }
     }
-    let text = lines.map(Self.escaped).joined(separator: "\n")
-    output.write("\(indent)<\(name)\(attributes.joined())>\(text)</\(name)>\n")
-  }
-
-  /// `printable` also spells out every character that XML 1.0 forbids.
-  private static func escaped(_ text: String) -> String {
-    var escaped = ""
-    for scalar in text.printable.unicodeScalars {
-      switch scalar {
-      case "&": escaped += "&amp;"
-      case "<": escaped += "&lt;"
-      case ">": escaped += "&gt;"
-      case "\"": escaped += "&quot;"
-      default: escaped.unicodeScalars.append(scalar)
-      }
-    }
-    return escaped
+    let text = lines.map { $0.printable }.joined(separator: "\n")
+    output.write(markup: "\(indent)<\(name)\(attributes)>\(lines: text)</\(name)>\n")
   }
 }

@@ -17,19 +17,24 @@ struct SARIFWriter {
     let results: [Result] =
       digest.errors.map { ($0.file ?? "input", Self.item(for: $0)) }
       + digest.subjects.flatMap { subject in subject.items.map { (subject.name, $0) } }
-    output.write("{\"$schema\":\"\(Self.schema)\",\"version\":\"2.1.0\",\"runs\":[{")
-    writeTool(items: results.map(\.item))
-    writeInvocation()
-    output.write(",\"results\":[")
-    var occurrences: [String: Int] = [:]
-    for (index, result) in results.enumerated() {
-      let identity = [digest.command, result.subject, result.item.id, result.item.key ?? ""]
-        .joined(separator: "|")
-      occurrences[identity, default: 0] += 1
-      output.write(index == 0 ? "\n" : ",\n")
-      write(result, fingerprint: "\(identity)|\(occurrences[identity] ?? 1)")
+    output.writeJSON { json in
+      json.member("$schema", Self.schema)
+      json.member("version", "2.1.0")
+      json.objects("runs", [results]) { json, results in
+        json.object("tool") { writeDriver(items: results.map(\.item), to: &$0) }
+        json.startLine()
+        json.objects("invocations", [digest.errors]) { writeInvocation(errors: $1, to: &$0) }
+        json.object("properties") { $0.member("headline", digest.headline.printable) }
+        var occurrences: [String: Int] = [:]
+        json.objects("results", results, lineBreaks: .around) { json, result in
+          let identity = [digest.command, result.subject, result.item.id, result.item.key ?? ""]
+            .joined(separator: "|")
+          occurrences[identity, default: 0] += 1
+          write(result, fingerprint: "\(identity)|\(occurrences[identity] ?? 1)", to: &json)
+          output.write(draining: &json)
+        }
+      }
     }
-    output.write("\n]}]}\n")
   }
 
   private static func item(for error: Warning) -> Digest.Item {
@@ -40,55 +45,42 @@ struct SARIFWriter {
     return item
   }
 
-  private func writeTool(items: [Digest.Item]) {
-    output.write("\"tool\":{\"driver\":{\"name\":\"atscap\"")
-    output.text.member("version", digest.toolVersion)
-    output.text.key("rules")
+  private func writeDriver(items: [Digest.Item], to json: inout JSONWriter) {
     let titles = Dictionary(items.map { ($0.id, $0.title) }) { first, _ in first }
-    output.text.write(array: titles.sorted { $0.key < $1.key }) { json, rule in
-      json.write(literal: "\n{\"id\":")
-      json.write(json: rule.key)
-      json.member("shortDescription", message: rule.value)
-      json.write(literal: "}")
+    json.object("driver") { json in
+      json.member("name", "atscap")
+      json.member("version", digest.toolVersion)
+      json.objects("rules", titles.sorted { $0.key < $1.key }, lineBreaks: .before) { json, rule in
+        json.member("id", rule.key)
+        json.member("shortDescription", message: rule.value)
+      }
     }
-    output.write("}}")
   }
 
-  private func writeInvocation() {
-    let errors = digest.errors
-    output.write(",\n\"invocations\":[{\"executionSuccessful\":\(errors.isEmpty)")
-    output.text.key("toolExecutionNotifications")
-    let notices = errors.map { ("error", $0) } + digest.cautions.map { ("warning", $0) }
-    output.text.write(array: notices) { json, notice in
-      json.write("{\"level\":\"\(notice.0)\",\"descriptor\":{\"id\":")
-      json.write(json: notice.1.id)
-      json.write(literal: "}")
-      json.member("message", message: notice.1.sentence)
-      json.write(literal: "}")
+  private func writeInvocation(errors: [Warning], to json: inout JSONWriter) {
+    json.member("executionSuccessful", errors.isEmpty)
+    json.objects("toolExecutionNotifications", errors + digest.cautions) { json, notice in
+      json.member("level", errors.contains(notice) ? "error" : "warning")
+      json.object("descriptor") { $0.member("id", notice.id) }
+      json.member("message", message: notice.sentence)
     }
-    output.write("}],\"properties\":{\"headline\":")
-    output.text.write(json: digest.headline.printable)
-    output.write("}")
   }
 
-  private func write(_ result: Result, fingerprint: String) {
+  private func write(_ result: Result, fingerprint: String, to json: inout JSONWriter) {
     let (subject, item) = result
-    output.write("{\"ruleId\":")
-    output.text.write(json: item.id)
-    output.text.member("level", item.level.rawValue)
     let frame = item.line == nil ? item.frame.map { " (frame \($0))" } : nil
-    output.text.member("message", message: "\(subject)\(frame ?? ""): \(item.messageAndRemedy)")
-    output.write(",\"locations\":[{\"logicalLocations\":[{\"name\":")
-    output.text.write(json: subject.printable)
-    output.write("}]")
-    if let file = item.file {
-      output.write(",\"physicalLocation\":{\"artifactLocation\":{\"uri\":\"\(uri(of: file))\"}")
-      if let line = item.line, line > 0 { output.write(",\"region\":{\"startLine\":\(line)}") }
-      output.write("}")
+    json.member("ruleId", item.id)
+    json.member("level", item.level.rawValue)
+    json.member("message", message: "\(subject)\(frame ?? ""): \(item.messageAndRemedy)")
+    json.objects("locations", [item]) { json, item in
+      json.objects("logicalLocations", [subject]) { $0.member("name", $1.printable) }
+      guard let file = item.file else { return }
+      json.object("physicalLocation") { json in
+        json.object("artifactLocation") { $0.member("uri", uri(of: file)) }
+        if let line = item.line, line > 0 { json.object("region") { $0.member("startLine", line) } }
+      }
     }
-    output.write("}],\"partialFingerprints\":{\"atscap/v1\":")
-    output.text.write(json: fingerprint.printable)
-    output.write("}}")
+    json.object("partialFingerprints") { $0.member("atscap/v1", fingerprint.printable) }
   }
 
   /// Relative, unless the file lies outside the working folder.
@@ -96,7 +88,8 @@ struct SARIFWriter {
     func parts(_ path: String) -> [String] {
       path.components(separatedBy: "/").filter { !$0.isEmpty && $0 != "." }
     }
-    var (segments, scheme) = (parts(path), "")
+    var segments = parts(path)
+    var scheme = ""
     if path.utf8.first == UInt8(ascii: "/") {
       if let base = digest.workingFolder.map(parts), segments.starts(with: base) {
         segments.removeFirst(base.count)
@@ -112,14 +105,10 @@ struct SARIFWriter {
   }
 }
 
-extension TextBuffer {
+extension JSONWriter {
   /// Even in plain text, SARIF reads `{0}` as a placeholder and `[a](b)` as a link (§3.11.5, §3.11.6).
   fileprivate mutating func member(_ name: StaticString, message: String) {
-    key(name)
-    write(literal: "{\"text\":")
-    write(
-      json: message.printable.substituting("{", with: "{{").substituting("}", with: "}}")
-        .substituting("](", with: "] ("))
-    write(literal: "}")
+    let text = message.printable.substituting("{", with: "{{").substituting("}", with: "}}")
+    object(name) { $0.member("text", text.substituting("](", with: "] (")) }
   }
 }

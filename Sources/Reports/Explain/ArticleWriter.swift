@@ -33,25 +33,19 @@ package enum ArticleWriter {
 
   package static func writeJSON(_ topics: [(article: Article, remark: String?)], to output: Output)
   {
-    output.write("{\"schema\":\(ReportReader.schemaVersion)")
-    output.text.key("topics")
-    output.text.write(array: topics) { json, topic in
-      json.write(literal: "\n{\"id\":")
-      json.write(json: topic.article.id)
-      json.member("kind", topic.article.kind.rawValue)
-      json.member("title", topic.article.title)
-      json.member("summary", topic.article.summary)
-      json.member("remark", topic.remark)
-      json.key("facts")
-      json.write(array: topic.article.facts) { json, fact in
-        json.write(literal: "{\"label\":")
-        json.write(json: fact.label)
-        json.member("text", fact.text)
-        json.write(literal: "}")
+    output.writeJSONReport { json in
+      json.objects("topics", topics, lineBreaks: .before) { json, topic in
+        json.member("id", topic.article.id)
+        json.member("kind", topic.article.kind.rawValue)
+        json.member("title", topic.article.title)
+        json.member("summary", topic.article.summary)
+        json.member("remark", topic.remark)
+        json.objects("facts", topic.article.facts) { json, fact in
+          json.member("label", fact.label)
+          json.member("text", fact.text)
+        }
+        json.member("related", topic.article.related)
       }
-      json.member("related", topic.article.related)
-      json.write(literal: "}")
     }
-    output.write("}\n")
   }
 }

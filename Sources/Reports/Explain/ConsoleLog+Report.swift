@@ -28,22 +28,20 @@ extension ConsoleLog {
   }
 
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(ReportReader.schemaVersion)")
-    output.text.key("failures")
-    output.text.write(array: failures) { json, failure in
-      json.write("\n{\"line\":\(failure.line)")
-      json.member("scheme", failure.origin?.scheme)
-      json.member("host", failure.origin?.host)
-      json.member("port", failure.origin?.port.map(Int.init))
-      json.member("error_code", failure.urlError)
-      json.member("os_status", failure.osStatus)
-      json.member("cause", failure.cause)
-      json.member("rules", failure.rules)
-      json.member("next", failure.nextCommand)
-      json.write(literal: "}")
+    output.writeJSONReport { json in
+      json.objects("failures", failures, lineBreaks: .before) { json, failure in
+        json.member("line", failure.line)
+        json.member("scheme", failure.origin?.scheme)
+        json.member("host", failure.origin?.host)
+        json.member("port", failure.origin?.port.map(Int.init))
+        json.member("error_code", failure.urlError)
+        json.member("os_status", failure.osStatus)
+        json.member("cause", failure.cause)
+        json.member("rules", failure.rules)
+        json.member("next", failure.nextCommand)
+      }
+      json.member("is_cut", flag: isCut)
     }
-    output.text.member("is_cut", flag: isCut)
-    output.write("}\n")
   }
 
   private var headline: String {

@@ -6,67 +6,85 @@ import Wire
 
 /// Streams connections into the page as the JSON that `model.js` reads.
 ///
-/// A connection is an array of numbers alone. All text is in the shared values that it names.
-struct PageData {
+/// A connection is an array of numbers alone. All text is in the shared values that it names, each
+/// written once. One that has been forgotten is written again, so memory stays bounded.
+final class PageData {
+  private static let sharedByteLimit: Int = 4 << 20
+  /// About what remembering a value costs besides its bytes.
+  private static let sharedOverhead: Int = 128
+
   private let output: Output
-  private let shared: SharedValues
+  private var json: JSONWriter = JSONWriter()
+  private var scratch: JSONWriter = JSONWriter()
+  private var indices: RecentCache<[UInt8], Int> = RecentCache(capacity: sharedByteLimit)
+  private var sharedCount: Int = 0
   private var hasClock: Bool = true
 
   init(output: Output) {
     self.output = output
-    shared = SharedValues(output: output)
-    output.write("{\"entries\":[")
+    json.open("{")
+    json.key("entries")
+    json.open("[")
   }
 
-  mutating func add(_ record: ConnectionRecord) {
-    let observation = record.observation
-    let opened = observation.opened
+  func add(_ record: ConnectionRecord) {
+    let seen = record.observation
+    let opened = seen.opened
     if !opened.time.isPlausible { hasClock = false }
     let references = [
-      shared.index { $0.writeTarget(of: record) },
-      shared.index { $0.writeOrigin(of: record) },
-      shared.index { $0.write(json: observation.client.address.description) },
-      shared.index { $0.write(json: observation.server.address.description) },
-      shared.index { $0.writeHandshakeFacts(of: observation) },
-      observation.chain.value.map(index(of:)) ?? -1,
+      indexOfObject(record.writeTarget), indexOfObject(record.writeOrigin),
+      indexOfValue(seen.client.address.writeJSON), indexOfValue(seen.server.address.writeJSON),
+      indexOfObject(seen.writeFacts), seen.chain.value.map(index(ofChain:)) ?? -1,
       index(ofJudgementIn: record),
-      shared.index { $0.writeLadder(observation.steps) },
+      indexOfObject { $0.member("steps", seen.steps.map { [$0.sender.rawValue, $0.label] }) },
     ]
-    let moments = observation.steps.flatMap {
-      [$0.moment.frame &- opened.frame, $0.moment.time.microseconds - opened.time.microseconds]
+    let moments = seen.steps.flatMap {
+      [$0.moment.frame &- opened.frame, seen.microseconds(until: $0)]
     }
-    shared.beginEntry()
-    output.text.write(
-      "[\(observation.id),\(opened.frame),\(opened.time.microseconds / 1000),\(observation.client.port)"
-    )
-    for numbers in [references, record.judgement.findings.map { $0.frame ?? 0 }, moments] {
-      output.text.write(literal: ",")
-      output.text.write(array: numbers) { $0.write($1) }
+    json.beginElement(onNewLine: true)
+    json.open("[")
+    for number in [seen.id, opened.frame, opened.time.microseconds / 1000, Int(seen.client.port)] {
+      json.element(number)
     }
-    output.write("]")
+    json.element(references)
+    json.element(record.judgement.findings.map { $0.frame ?? 0 })
+    json.element(moments)
+    json.close("]")
+    output.write(draining: &json)
   }
 
   func finish() {
-    output.write("\n],\"rules\":{")
-    for (index, rule) in Rule.all.enumerated() {
-      output.write("\(index == 0 ? "" : ",")\"\(rule.id)\":")
-      output.text.write(json: rule.title)
-    }
-    output.write("},\"has_clock\":\(hasClock)}")
+    json.close("]", onNewLine: true)
+    json.object("rules") { for rule in Rule.all { $0.member(named: rule.id, rule.title) } }
+    json.member("has_clock", hasClock)
+    json.close("}")
+    output.write(draining: &json)
   }
 
-  private func index(of chain: Chain) -> Int {
-    let all = chain.sent + chain.added
-    let certificates = all.map { certificate in shared.index { $0.writeFacts(of: certificate) } }
-    let path = chain.path.compactMap { link in all.firstIndex { $0.sha256 == link.sha256 } }
-    return shared.index { json in
-      json.write(literal: "{\"certificates\":")
-      json.write(array: certificates) { $0.write($1) }
+  /// The number of the shared value that `write` writes. `write` must not call back.
+  private func indexOfValue(_ write: (inout JSONWriter) -> Void) -> Int {
+    write(&scratch)
+    let value = scratch.takeBytes()
+    return indices.value(for: value, cost: value.count + Self.sharedOverhead) {
+      // Only `<` can end a script element or open a comment in it, and only strings hold one.
+      let parts = value.split(separator: UInt8(ascii: "<"), omittingEmptySubsequences: false)
+      json.splice(Array(parts.joined(separator: "\\u003c".utf8)), onNewLine: true)
+      sharedCount += 1
+      return sharedCount - 1
+    }
+  }
+
+  private func indexOfObject(_ members: (inout JSONWriter) -> Void) -> Int {
+    indexOfValue { $0.object(members: members) }
+  }
+
+  private func index(ofChain chain: Chain) -> Int {
+    let certificates = chain.certificates.map { indexOfObject($0.writeFacts) }
+    return indexOfObject { json in
+      json.member("certificates", certificates)
       json.member("sent_count", chain.sent.count)
-      json.key("path")
-      json.write(array: path) { $0.write($1) }
+      json.member("path", chain.pathIndices)
       json.member("trust", Self.sentence(for: chain.trust))
-      json.write(literal: "}")
     }
   }
 
@@ -75,15 +93,17 @@ struct PageData {
       // The frame is all that differs from one connection to the next.
       var general = finding
       general.frame = nil
-      return shared.index { $0.write(general) }
+      return indexOfValue(general.writeJSON)
     }
-    return shared.index { json in
-      json.write(literal: "{\"standing\":")
-      json.write(json: record.isOnlyEncrypted ? "encrypted" : record.verdict.rawValue)
-      json.key("findings")
-      json.write(array: findings) { $0.write($1) }
-      if !record.verdicts.isEmpty { json.writeRuns(of: record.verdicts) }
-      json.write(literal: "}")
+    return indexOfObject { json in
+      json.member("standing", record.isOnlyEncrypted ? "encrypted" : record.verdict.rawValue)
+      json.member("findings", findings)
+      guard !record.verdicts.isEmpty else { return }
+      json.objects("systems", VerdictRun.runs(in: record.verdicts)) { json, run in
+        let end = run.first == run.last ? "" : " to \(run.last.rawValue)"
+        json.member("name", run.first.name + end)
+        json.member("verdict", run.verdict.rawValue)
+      }
     }
   }
 
@@ -98,80 +118,54 @@ struct PageData {
   }
 }
 
-extension TextBuffer {
-  fileprivate mutating func writeTarget(of record: ConnectionRecord) {
-    write(literal: "{\"name\":")
-    write(json: Host.authority(record.observation.hostLabel, port: record.observation.port))
-    member("process", record.observation.owner?.beneficiary?.name)
-    member("system", flag: record.isSystem)
-    write(literal: "}")
+extension ConnectionRecord {
+  fileprivate func writeTarget(to json: inout JSONWriter) {
+    json.member("name", observation.authority)
+    json.member("process", observation.owner?.beneficiary?.name)
+    json.member("system", flag: isSystem)
   }
 
-  fileprivate mutating func writeOrigin(of record: ConnectionRecord) {
+  fileprivate func writeOrigin(to json: inout JSONWriter) {
     var names: [String] = []
-    for case let process? in [
-      record.observation.owner?.process, record.observation.owner?.effective,
-    ] {
+    for case let process? in [observation.owner?.process, observation.owner?.effective] {
       let name = "\(process.name) (pid \(process.pid))"
       if names.last != name { names.append(name) }
     }
-    write(literal: "{\"file\":")
-    write(json: record.file)
-    member("process", names.isEmpty ? nil : names.joined(separator: " for "))
-    write(literal: "}")
+    json.member("file", file)
+    json.member("process", names.isEmpty ? nil : names.joined(separator: " for "))
   }
+}
 
-  fileprivate mutating func writeHandshakeFacts(of observation: Observation) {
-    write(literal: "{\"protocol\":")
-    write(json: observation.kind.rawValue)
-    member("port", Int(observation.server.port))
-    member("tunnel", observation.tunnel?.kind.rawValue)
-    member("client_stack", observation.clientStack?.rawValue)
-    member("ja4", observation.ja4)
-    if let negotiation = observation.negotiation.value {
-      member("version", negotiation.version.name)
-      member("cipher", negotiation.cipher?.description)
-      member("group", negotiation.group?.description)
-      member("alpn", negotiation.alpn)
-      member("resumed", flag: negotiation.isResumed)
+extension Observation {
+  fileprivate func writeFacts(to json: inout JSONWriter) {
+    json.member("protocol", kind.rawValue)
+    json.member("port", Int(server.port))
+    json.member("tunnel", tunnel?.kind.rawValue)
+    json.member("client_stack", clientStack?.rawValue)
+    json.member("ja4", ja4)
+    if let chosen = negotiation.value {
+      json.member("version", chosen.version.name)
+      json.member("cipher", chosen.cipher?.description)
+      json.member("group", chosen.group?.description)
+      json.member("alpn", chosen.alpn)
+      json.member("resumed", flag: chosen.isResumed)
     }
-    member("certificate_source", observation.chainSource?.rawValue)
-    member("outcome", observation.outcome.rawValue)
-    write(literal: "}")
+    json.member("certificate_source", chainSource?.rawValue)
+    json.member("outcome", outcome.rawValue)
   }
+}
 
-  fileprivate mutating func writeLadder(_ steps: [Step]) {
-    write(literal: "{\"steps\":")
-    write(array: steps) { json, step in
-      let name = step.kind.rawValue + (step.alert.map { " (\($0))" } ?? "")
-      json.write(array: [step.sender.rawValue, name]) { $0.write(json: $1) }
-    }
-    write(literal: "}")
-  }
-
-  fileprivate mutating func writeFacts(of certificate: Certificate) {
-    write(literal: "{\"sha256\":")
-    write(json: certificate.sha256)
-    if certificate.isReadable {
-      member("label", certificate.label)
-      member("subject", certificate.subject)
-      member("issuer", certificate.issuer)
-      member("names", certificate.dnsNames + certificate.addresses.map(\.description))
-      member("validity", "\(certificate.notBefore.date) to \(certificate.notAfter.date)")
-      member("key", "\(certificate.key), \(certificate.bits) bits")
-      member("signature", certificate.signature.rawValue)
-      member("spki", certificate.spki)
-    }
-    write(literal: "}")
-  }
-
-  fileprivate mutating func writeRuns(of verdicts: [(profile: Profile, verdict: Verdict)]) {
-    key("systems")
-    write(array: VerdictRun.runs(in: verdicts)) { json, run in
-      json.write(literal: "{\"name\":")
-      json.write(json: run.first.name + (run.first == run.last ? "" : " to \(run.last.rawValue)"))
-      json.member("verdict", run.verdict.rawValue)
-      json.write(literal: "}")
-    }
+extension Certificate {
+  fileprivate func writeFacts(to json: inout JSONWriter) {
+    json.member("sha256", sha256)
+    guard isReadable else { return }
+    json.member("label", label)
+    json.member("subject", subject)
+    json.member("issuer", issuer)
+    json.member("names", names)
+    json.member("validity", validity)
+    json.member("key", keyAndSize)
+    json.member("signature", signature.rawValue)
+    json.member("spki", spki)
   }
 }

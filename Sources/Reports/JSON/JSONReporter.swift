@@ -2,40 +2,36 @@ import ATS
 import Evidence
 import Pipeline
 import Text
-import Wire
 
 /// One JSON object, streamed: connections stand in the order in which they were judged.
 package final class JSONReporter: ConnectionReporter {
 
   private let output: Output
-  private let policy: PolicySummary
   private var encoder: ConnectionEncoder = ConnectionEncoder()
-  private var hasBegun: Bool = false
+  private var json: JSONWriter = JSONWriter()
 
+  /// Nothing reaches `output` yet, so that an input that cannot be read leaves it empty.
   package init(output: Output, policy: PolicySummary) {
     self.output = output
-    self.policy = policy
+    json.open("{")
+    json.member("schema", ReportReader.schemaVersion)
+    json.member("policy", policy)
+    json.key("connections")
+    json.open("[")
   }
 
   package func add(_ record: ConnectionRecord) {
-    if hasBegun { output.text.write(literal: ",") } else { begin() }
-    output.text.write(literal: "\n")
-    encoder.write(record, to: &output.text)
-    output.flushIfFull()
+    json.beginElement(onNewLine: true)
+    encoder.write(record, to: &json)
+    output.write(draining: &json)
   }
 
   package func finish(_ closing: Closing) {
-    if !hasBegun { begin() }
-    output.text.write(literal: "\n]")
-    output.text.writeMembers(of: closing)
-    output.text.write(literal: "}\n")
-  }
-
-  private func begin() {
-    hasBegun = true
-    output.text.write("{\"schema\":\(ReportReader.schemaVersion)")
-    output.text.member("policy", policy)
-    output.text.write(literal: ",\"connections\":[")
+    json.close("]", onNewLine: true)
+    closing.writeMembers(to: &json)
+    json.close("}")
+    output.write(draining: &json)
+    output.write("\n")
   }
 }
 
@@ -43,54 +39,59 @@ package final class JSONReporter: ConnectionReporter {
 package final class NDJSONReporter: ConnectionReporter {
   private let output: Output
   private var encoder: ConnectionEncoder = ConnectionEncoder()
+  private var json: JSONWriter = JSONWriter()
 
   package init(output: Output) { self.output = output }
 
   package func add(_ record: ConnectionRecord) {
-    encoder.write(record, to: &output.text)
-    output.text.write(literal: "\n")
-    output.flushIfFull()
+    encoder.write(record, to: &json)
+    output.write(draining: &json)
+    output.write("\n")
   }
 
   package func finish(_ closing: Closing) {}
 }
 
-extension TextBuffer {
-  package mutating func member(_ name: StaticString, _ policy: PolicySummary) {
-    key(name)
-    write(literal: "{\"os\":")
-    write(json: policy.profile.id)
-    member("plist", policy.plist)
-    if !policy.assumptions.isEmpty { member("assume", policy.assumptions) }
-    member("settings_sha256", policy.settingsHash)
-    if !policy.programs.isEmpty {
-      key("programs")
-      write(array: policy.programs) { json, program in
-        json.write(literal: "{\"plist\":")
-        json.write(json: program.plist)
+extension Output {
+  /// A command's whole result: one object that begins with the schema's version.
+  package func writeJSONReport(members: (inout JSONWriter) -> Void) {
+    writeJSON { json in
+      json.member("schema", ReportReader.schemaVersion)
+      members(&json)
+    }
+  }
+}
+
+extension PolicySummary: JSONRecord {
+  package func writeMembers(to json: inout JSONWriter) {
+    json.member("os", profile.id)
+    json.member("plist", plist)
+    json.member("assume", ifAny: assumptions)
+    json.member("settings_sha256", settingsHash)
+    if !programs.isEmpty {
+      json.objects("programs", programs) { json, program in
+        json.member("plist", program.plist)
         json.member("executable", program.executable)
-        json.write(literal: "}")
       }
     }
-    member("all_os", flag: policy.coversAllProfiles)
-    if !policy.processes.isEmpty { member("processes", policy.processes) }
-    member("processes_implied", flag: policy.areProcessesImplied)
-    write(literal: "}")
+    json.member("all_os", flag: coversAllProfiles)
+    json.member("processes", ifAny: processes)
+    json.member("processes_implied", flag: areProcessesImplied)
   }
+}
 
-  package mutating func write(_ warning: Warning) {
-    write(literal: "{\"id\":")
-    write(json: warning.id)
-    member("file", warning.file)
-    member("message", warning.message)
-    write(literal: "}")
+extension Warning: JSONRecord {
+  package func writeMembers(to json: inout JSONWriter) {
+    json.member("id", id)
+    json.member("file", file)
+    json.member("message", message)
   }
+}
 
-  mutating func writeMembers(of closing: Closing) {
-    key("files")
-    write(array: closing.inputs) { json, input in
-      json.write(literal: "{\"file\":")
-      json.write(json: input.file)
+extension Closing {
+  func writeMembers(to json: inout JSONWriter) {
+    json.objects("files", inputs) { json, input in
+      json.member("file", input.file)
       json.member("packets", input.packetCount)
       json.member("flows", input.flowCount)
       json.member("start", input.start)
@@ -99,16 +100,15 @@ extension TextBuffer {
       json.member("http_not_judged", input.unjudgedHTTPCount)
       json.member("not_selected", input.unselectedCount)
       json.member("names_processes", flag: input.namesProcesses)
-      json.write(literal: "}")
     }
-    key("warnings")
-    write(array: closing.warnings) { $0.write($1) }
-    write(",\"summary\":{\"packets\":\(closing.total(\.packetCount))")
-    member("connections", closing.connectionCount)
-    for verdict in [Verdict.pass, .excepted, .exempt, .undetermined, .fail] {
-      write(",\"\(verdict.rawValue)\":\(closing.count(of: verdict))")
+    json.member("warnings", warnings)
+    json.object("summary") { json in
+      json.member("packets", total(\.packetCount))
+      json.member("connections", connectionCount)
+      for verdict in [Verdict.pass, .excepted, .exempt, .undetermined, .fail] {
+        json.member(named: verdict.rawValue, count(of: verdict))
+      }
+      json.member("not_judged", total(\.unjudgedCount))
     }
-    member("not_judged", closing.total(\.unjudgedCount))
-    write(literal: "}")
   }
 }

@@ -17,8 +17,6 @@ struct HostTable {
     fileprivate(set) var verdict: Verdict = .pass
     fileprivate(set) var connectionCount: Int = 0
     fileprivate(set) var failureCount: Int = 0
-    /// Whether a connection that would be blocked visibly succeeded.
-    fileprivate(set) var wentThrough: Bool = false
     fileprivate(set) var hasForeignClient: Bool = false
     /// The first of each kind.
     fileprivate(set) var findings: [Finding] = []
@@ -45,6 +43,8 @@ struct HostTable {
   /// Connections to hosts beyond the limit. They are counted, but have no row.
   private(set) var overflowCount: Int = 0
 
+  private(set) var totals: Totals = Totals()
+
   private let separatesProcesses: Bool
   private var rowsByKey: [Key: Row] = [:]
 
@@ -58,7 +58,10 @@ struct HostTable {
     }
   }
 
+  var hostCount: Int { Set(rowsByKey.values.map(\.label)).count }
+
   mutating func add(_ record: ConnectionRecord) {
+    totals.add(record)
     let owner = separatesProcesses ? record.observation.owner : nil
     let key = Key(
       host: record.observation.hostLabel, port: record.observation.port,
@@ -71,10 +74,7 @@ struct HostTable {
     row.verdict = max(row.verdict, record.verdict)
     row.connectionCount += 1
     if record.observation.clientStack == .other { row.hasForeignClient = true }
-    if record.verdict == .fail {
-      row.failureCount += 1
-      if record.observation.outcome == .established { row.wentThrough = true }
-    }
+    if record.verdict == .fail { row.failureCount += 1 }
     for finding in record.judgement.findings
     where row.findings.count < Self.findingLimit || finding.status == .fail {
       let isFull = row.findings.count >= Self.findingLimit

@@ -17,14 +17,7 @@ package struct ProbePage {
   }
 
   package func write(_ report: ProbeReport) {
-    let policy = report.policy
-    let assumed =
-      policy.assumptions.isEmpty ? "" : ", assuming " + policy.assumptions.joined(separator: ", ")
-    if !failuresOnly {
-      page.paragraph(
-        "\(report.headline) Policy: \(policy.plist ?? "ATS defaults") on \(policy.profile.name)\(assumed)."
-      )
-    }
+    if !failuresOnly { page.paragraph("\(report.headline) Policy: \(report.policy.caption).") }
     for result in report.worstFirst
     where !failuresOnly || result.verdict == .fail || result.failure != nil {
       writeAnswer(result)

@@ -88,36 +88,34 @@ package struct ConnectionDetail {
 extension ConnectionDetail {
   /// The connection as `read` writes it, and beside it what only `show` says.
   package func writeJSON(to output: Output) {
-    output.write("{\"schema\":\(ReportReader.schemaVersion)")
-    output.text.member("policy", policy)
-    output.text.key("connection")
-    var encoder = ConnectionEncoder()
-    encoder.write(record, to: &output.text)
-    if let offer = record.observation.offer { writeJSON(of: offer, to: &output.text) }
-    output.text.key("rules")
-    output.text.write(array: ruleResults) {
-      $0.write("{\"rule\":\"\($1.rule)\",\"result\":\"\($1.result)\"}")
+    output.writeJSONReport { json in
+      json.member("policy", policy)
+      json.key("connection")
+      var encoder = ConnectionEncoder()
+      encoder.write(record, to: &json)
+      if let offer = record.observation.offer { json.object("offer") { write(offer, to: &$0) } }
+      json.objects("rules", ruleResults) { json, result in
+        json.member("rule", result.rule)
+        json.member("result", result.result)
+      }
+      json.member("filter", filterTerms.joined(separator: " && "))
+      json.member("pem", pem)
+      json.member("other_ids", otherIDs)
+      json.member("other_count", otherCount)
     }
-    output.text.member("filter", filterTerms.joined(separator: " && "))
-    output.text.member("pem", pem)
-    output.text.key("other_ids")
-    output.text.write(array: otherIDs) { $0.write($1) }
-    output.text.member("other_count", otherCount)
-    output.write("}\n")
   }
 
-  private func writeJSON(of offer: ClientOffer, to json: inout TextBuffer) {
-    json.write(literal: ",\"offer\":{\"suites\":")
-    json.write(array: offeredSuites) { json, offered in
-      json.write("{\"cipher\":\"\(offered.suite.rawValue.codePoint)\"")
+  private func write(_ offer: ClientOffer, to json: inout JSONWriter) {
+    json.objects("suites", offeredSuites) { json, offered in
+      json.member("cipher", offered.suite.rawValue.codePoint)
       json.member("cipher_name", offered.suite.name)
-      json.write(",\"accepted\":\(offered.isAccepted)}")
+      json.member("accepted", offered.isAccepted)
     }
     json.member("versions", offer.versions.map(\.description))
     json.member("groups", offer.groupNames)
     json.member("signature_schemes", offer.shape.signatureSchemes.map(\.codePoint))
     json.member("extensions", offer.extensionNames)
-    json.write(literal: "}")
+
   }
 }
 

@@ -49,7 +49,7 @@ package struct ConnectionFinder {
   }
 
   private mutating func remember(_ seen: Observation) {
-    let label = Host.authority(seen.hostLabel, port: seen.port)
+    let label = seen.authority
     guard hosts.count < Self.listLimit || hosts[label] != nil else {
       hasMoreHosts = true
       return

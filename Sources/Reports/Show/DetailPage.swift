@@ -39,10 +39,10 @@ package struct DetailPage {
   private func writeHeader() {
     let record = detail.record
     page.paragraph(
-      "Connection \(seen.id) to \(Host.authority(seen.hostLabel, port: seen.port)): \(record.verdict.rawValue)",
+      "Connection \(seen.id) to \(seen.authority): \(record.verdict.rawValue)",
       hanging: 2, style: Page.Style(record.verdict))
     field("Capture", "\(record.file), frame \(seen.opened.frame), \(seen.opened.time)")
-    field("Policy", detail.policy.phrase)
+    field("Policy", detail.policy.caption)
     field("Client", seen.client.description)
     field("Server", "\(seen.server) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))")
     field("Tunnel", seen.tunnel.map { $0.kind.rawValue + ($0.host.map { " to " + $0 } ?? "") })
@@ -58,10 +58,9 @@ package struct DetailPage {
       Self.columns("FRAME", "MS") + Page.padded("CLIENT", to: Self.arrowWidth - 6) + "SERVER",
       style: .bold)
     for step in seen.steps {
-      let offset = step.moment.time.microseconds - seen.opened.time.microseconds
+      let offset = seen.microseconds(until: step)
       let fraction = String(1000 + offset.magnitude % 1000).dropFirst()
-      let label =
-        " \(step.kind.rawValue)\(step.alert.map { $0.description.dropFirst("alert".count) } ?? "") "
+      let label = " \(step.label) "
       let shaft = String(repeating: "-", count: max(Self.arrowWidth - 5 - label.count, 0))
       page.line(
         Self.columns(
@@ -129,16 +128,12 @@ package struct DetailPage {
     guard let chain = seen.chain.value else {
       return field("Not seen", seen.chain.obstacle?.rawValue)
     }
-    let trust =
-      switch chain.trust {
-      case .trusted(let anchor): "trusted (\(anchor.rawValue) root)"
-      case .untrusted(let fault): "untrusted (\(fault.rawValue))"
-      case .unknown(let doubt): "unknown (\(doubt.rawValue))"
-      }
-    field("Trust", trust)
+    let (state, reason) = chain.trust.words
+    let suffix = if case .trusted = chain.trust { " root" } else { "" }
+    field("Trust", "\(state) (\(reason)\(suffix))")
     field("Source", seen.chainSource?.rawValue)
     let path = chain.path.map(\.sha256)
-    for (index, certificate) in (chain.sent + chain.added).enumerated() {
+    for (index, certificate) in chain.certificates.enumerated() {
       let remark =
         index >= chain.sent.count
         ? " (from the root store)" : path.contains(certificate.sha256) ? "" : " (not on the path)"
@@ -153,10 +148,10 @@ package struct DetailPage {
 
   private func writeFields(of certificate: Certificate) {
     field("Issuer", certificate.isSelfSigned ? "itself" : certificate.issuer)
-    field("Names", certificate.dnsNames + certificate.addresses.map(\.description))
-    field("Valid", "\(certificate.notBefore.date) to \(certificate.notAfter.date)")
+    field("Names", certificate.names)
+    field("Valid", certificate.validity)
     field(
-      "Key", "\(certificate.key), \(certificate.bits) bits; signed with \(certificate.signature)")
+      "Key", "\(certificate.keyAndSize); signed with \(certificate.signature)")
     field("Usage", certificate.extendedKeyUsages?.map(\.rawValue) ?? [])
     if certificate.embeddedSCTCount > 0 { field("SCTs", String(certificate.embeddedSCTCount)) }
     field("SPKI pin", certificate.spki)

@@ -44,7 +44,7 @@ package final class TextReporter: ConnectionReporter {
       $0.status != .note && ($0.status == .fail || record.verdict != .fail)
     }
     let words =
-      [Host.authority(observation.hostLabel, port: observation.port)]
+      [observation.authority]
       + (observation.owner?.beneficiary.map { ["(\($0.name))"] } ?? [])
     page.row(
       "\(observation.opened.time.description.dropFirst(11).prefix(8))Z \(record.verdict.rawValue)",
@@ -56,7 +56,7 @@ package final class TextReporter: ConnectionReporter {
   package func finish(_ closing: Closing) {
     let rows = table.rows
     if options.announcesConnections, !rows.isEmpty { page.blank() }
-    if !options.isQuiet { writeHeader(closing, hostCount: Set(rows.map(\.label)).count) }
+    if !options.isQuiet { writeHeader(closing) }
     let sections = HostSections(
       page: page, isVerbose: options.isVerbose,
       isEveryClientForeign: !options.isQuiet
@@ -76,25 +76,20 @@ package final class TextReporter: ConnectionReporter {
     writeFooter(closing, rows: rows)
   }
 
-  private func writeHeader(_ closing: Closing, hostCount: Int) {
-    let subject =
-      closing.inputs.count == 1 ? closing.inputs[0].file : counted(closing.inputs.count, "capture")
+  private func writeHeader(_ closing: Closing) {
     let milliseconds = closing.total { input in
       guard let start = input.start, let end = input.end, start.isPlausible else { return 0 }
       return min(end.microseconds / 1000 - start.microseconds / 1000, 1 << 40)
     }
     let unselected = closing.total(\.unselectedCount)
-    let assumed =
-      policy.assumptions.isEmpty
-      ? "" : ", assuming \(policy.assumptions.joined(separator: " and "))"
     let judged =
-      "\(counted(closing.connectionCount, "connection")) to \(counted(hostCount, "host"))"
+      "\(counted(closing.connectionCount, "connection")) to \(counted(table.hostCount, "host"))"
     let isSelecting = !options.processes.isEmpty && closing.inputs.contains(where: \.namesProcesses)
     let all =
       unselected > 0 || isSelecting
       ? counted(closing.connectionCount + unselected, "connection") : judged
-    page.paragraph("\(subject): \(Self.duration(milliseconds)), \(all).")
-    page.paragraph("Policy: \(policy.plist ?? "ATS defaults") on \(policy.profile.name)\(assumed).")
+    page.paragraph("\(closing.subject): \(Self.duration(milliseconds)), \(all).")
+    page.paragraph("Policy: \(policy.caption).")
     guard unselected > 0 || isSelecting else { return }
     let others =
       options.isSelectionImplied
@@ -108,10 +103,9 @@ package final class TextReporter: ConnectionReporter {
     var lines = closing.warnings.filter { $0.isNothingToJudge }.map {
       "Nothing to judge: \($0.message)."
     }
-    let system = rows.filter(\.isSystem)
-    let systemFailures = system.reduce(0) { $0 + $1.failureCount }
-    if !system.isEmpty, !options.isVerbose, !options.isQuiet || systemFailures > 0 {
-      let count = counted(system.reduce(0) { $0 + $1.connectionCount }, "connection")
+    let systemFailures = table.totals.systemFailureCount
+    if table.totals.systemCount > 0, !options.isVerbose, !options.isQuiet || systemFailures > 0 {
+      let count = counted(table.totals.systemCount, "connection")
       let failing = systemFailures > 0 ? ", of which \(systemFailures) would fail" : ""
       lines.append("The system's own traffic: \(count)\(failing) (-v lists them).")
     }
@@ -165,17 +159,7 @@ package final class TextReporter: ConnectionReporter {
         "\(counted(foreign, "host")) had a client that is not Apple's stack, which ATS may not govern."
       )
     }
-    if apps.contains(where: \.wentThrough) {
-      lines.append(
-        "What went through when it was recorded had ATS off, an exception, an older OS or another stack."
-      )
-    }
-    if closing.connectionCount > 0 {
-      lines.append(
-        "A load that ATS already blocks as cleartext (-1022) sends no packet, so no capture shows it."
-      )
-    }
-    return lines
+    return lines + (closing.connectionCount > 0 ? table.totals.caveats : [])
   }
 
   private static func duration(_ milliseconds: Int) -> String {

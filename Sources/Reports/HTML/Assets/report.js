@@ -15,7 +15,7 @@ class Explorer {
     byId("process").hidden = !this.processes.length;
     byId("differs-label").hidden = !connections.some(differsByOS);
     byId("system-label").hidden = !this.hosts.some(({ system }) => system);
-    byId("system").checked = this.hosts.every(({ system }) => system);
+    byId("system").checked = true;
     for (const id of ["search", "process", "differs"]) byId(id).addEventListener("input", () => this.filter());
     byId("system").addEventListener("input", () => this.setScope());
     byId("clear").addEventListener("click", () => this.clear());
@@ -23,7 +23,7 @@ class Explorer {
     byId("explorer").hidden = false;
   }
 
-  /** The system's own traffic stays out of every figure until it is asked for. */
+  /** The system's own traffic counts in every figure, as in the headline, until it is switched off. */
   setScope() {
     const showsSystem = byId("system").checked;
     this.scope = this.hosts.filter(({ system }) => showsSystem || !system);

@@ -1,0 +1,59 @@
+import Evidence
+import Text
+import Wire
+
+// The facts of a handshake as every format gives them.
+
+extension Observation {
+  /// `api.example.com:443`
+  package var authority: String { Host.authority(hostLabel, port: port) }
+
+  /// Negative where the capture's clock went back.
+  func microseconds(until step: Step) -> Int {
+    step.moment.time.microseconds - opened.time.microseconds
+  }
+}
+
+extension Step {
+  /// `ClientHello`, or `Alert 40, handshake_failure`.
+  var label: String {
+    kind.rawValue + (alert.map { $0.description.dropFirst("alert".count) } ?? "")
+  }
+}
+
+extension Negotiation {
+  /// What a connection's JSON and a probe's both begin with.
+  func writeChoices(to json: inout JSONWriter) {
+    json.member("version", word: version.description)
+    json.member("cipher", word: cipher?.rawValue.codePoint)
+    json.member("cipher_name", word: cipher?.name)
+    json.member("group", group.map { Int($0.rawValue) })
+  }
+}
+
+extension Chain {
+  /// The certificates that were sent, followed by those that validation added.
+  var certificates: [Certificate] { sent + added }
+
+  /// The path, as positions in `certificates`.
+  var pathIndices: [Int] {
+    let hashes = certificates.map(\.sha256)
+    return path.compactMap { hashes.firstIndex(of: $0.sha256) }
+  }
+}
+
+extension Trust {
+  var words: (state: String, reason: String) {
+    switch self {
+    case .trusted(let anchor): ("trusted", anchor.rawValue)
+    case .untrusted(let fault): ("untrusted", fault.rawValue)
+    case .unknown(let doubt): ("unknown", doubt.rawValue)
+    }
+  }
+}
+
+extension Certificate {
+  var names: [String] { dnsNames + addresses.map(\.description) }
+  var validity: String { "\(notBefore.date) to \(notAfter.date)" }
+  var keyAndSize: String { "\(key), \(bits) bits" }
+}
