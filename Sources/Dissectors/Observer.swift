@@ -41,6 +41,7 @@ package final class Observer: ProtocolCatalog {
   let spareBuffers: SpareBuffers = SpareBuffers()
 
   private var names: DNSNames = DNSNames()
+  private var unreachable: UnreachablePorts = UnreachablePorts()
   private var fullHandshakes: RecentCache<Origin, (chain: SentChain, negotiation: Negotiation)> =
     RecentCache(capacity: sessionByteLimit)
 
@@ -49,7 +50,27 @@ package final class Observer: ProtocolCatalog {
     self.keyLog = keyLog
   }
 
+  /// Ports 443 and 80 that no connection reached, in order of first attempt. A later connection
+  /// may yet work, so this is final only once the flows are finished.
+  package func unreachablePorts() -> [UnreachablePort] { unreachable.list() }
+
+  /// Failed attempts on servers beyond those that `unreachablePorts` has room for.
+  package var unlistedUnreachableCount: Int { unreachable.unlistedCount }
+
   // MARK: ProtocolCatalog
+
+  package func connected(to server: Endpoint) {
+    unreachable.noteReached(server) { names.name(of: server.address) }
+  }
+
+  package func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause) {
+    let server = flow.responder
+    guard UnreachablePorts.isWebPort(server.port), isOfInterest(flow) else { return }
+    unreachable.add(
+      UnreachablePort(
+        server: server, name: names.name(of: server.address), cause: cause, opened: flow.opened,
+        owner: flow.owner))
+  }
 
   package func makeStreamDissector() -> any StreamDissector { TCPDissector(observer: self) }
   package func makeDatagramDissector() -> any DatagramDissector { QUICDissector(observer: self) }
@@ -128,6 +149,8 @@ package final class Observer: ProtocolCatalog {
     (observation.client, observation.server) =
       clientSide == .initiator ? (flow.initiator, flow.responder) : (flow.responder, flow.initiator)
     observation.host = host(of: observation)
+    // QUIC has no SYN-ACK, and a capture may have missed TCP's.
+    if observation.outcome == .established { connected(to: observation.server) }
     if let agent = observation.request?.agent, agent != .certificateCheck {
       observation.clientStack = agent == .foreign ? .other : .apple
     }
@@ -142,7 +165,7 @@ package final class Observer: ProtocolCatalog {
     return chain
   }
 
-  /// Step 1 of the ATS decision procedure.
+  /// The name that the client gave, or else the best that the capture has.
   private func host(of observation: Observation) -> Host {
     if let name = observation.serverName { return Host(name, source: .sni) }
     if observation.request?.isConnect == false, let name = observation.request?.host {

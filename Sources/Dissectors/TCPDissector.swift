@@ -177,9 +177,39 @@ final class TCPDissector: StreamDissector {
       return isOnlySecretMissing || log.observation.steps.last?.kind == .close
         ? .decided : .following
     }
-    let hasEnded =
-      isEstablished(client: client, server: server) || log.has(.fatalAlert, from: .client)
-    return hasEnded || log.has(.encryptedAlert, from: .client) ? .finished : .decided
+    if log.has(.fatalAlert, from: .client) || log.has(.encryptedAlert, from: .client) {
+      // A lagging server's side has yet to show the certificate that the alert answers.
+      let isEarly = log.isTLS13 && log.isFromApple && !log.has(.encrypted, from: .server)
+      return isEarly && server.isWhole ? .decided : .finished
+    }
+    if awaitsDevice(client) || awaitsRefusal(client: client, server: server) { return .answering }
+    return isEstablished(client: client, server: server) ? .finished : .decided
+  }
+
+  /// Whether Apple's stack may yet show what it made of the certificate.
+  private func awaitsDevice(_ client: Lane) -> Bool {
+    guard log.isFromApple, let tls = client.tls, !tls.isBlind, !tls.hasSentAlert,
+      !log.has(.close, from: .client)
+    else { return false }
+    return !hasSentData(client) && !(log.isTLS13 && tls.clientFlight.stage == .alerted)
+  }
+
+  /// Whether the client finished the handshake, and then sent a record that is no alert.
+  private func hasSentData(_ client: Lane) -> Bool {
+    guard let tls = client.tls else { return false }
+    return log.isTLS13 ? tls.clientFlight.stage == .sentData : tls.hasSentApplicationData
+  }
+
+  /// A TLS 1.3 server judges a client's certificate after the client has finished.
+  private func awaitsRefusal(client: Lane, server: Lane) -> Bool {
+    mayRefuseLate(client) && server.isWhole && server.tls?.serverFlight.isOpen == true
+      && !log.has(.close, from: .server)
+  }
+
+  /// Without a request for a certificate, a server's encrypted alert is taken for close_notify.
+  private func mayRefuseLate(_ client: Lane) -> Bool {
+    log.isTLS13 && log.negotiation?.isResumed == false
+      && client.tls?.clientFlight.answersCertificateRequest == true
   }
 
   private func isEstablished(client: Lane, server: Lane) -> Bool {
@@ -205,9 +235,19 @@ final class TCPDissector: StreamDissector {
     }
     let mayHaveFinished = client.tls.map { $0.hasFinished || $0.hasSentEarlyData && log.isTLS13 }
     let isWhole = client.isWhole && server.isWhole && !flow.isCut && mayHaveFinished != true
+    var isRefused = log.has(.fatalAlert, from: .server)
+    if mayRefuseLate(client), let moment = server.tls?.lateAlert, !isRefused {
+      log.record(.encryptedAlert, from: .server, at: moment)
+      log.observation.isCertificateRequestInferred = true
+      isRefused = true
+    }
     let outcome =
-      isEstablished(client: client, server: server) && !log.has(.fatalAlert, from: .server)
+      isEstablished(client: client, server: server) && !isRefused
       ? .established : log.failure(isWhole: isWhole)
+    log.observation.device = log.deviceAnswer(hasSentData: hasSentData(client))
+    log.observation.isAbandoned =
+      outcome != .established && client.isWhole && !flow.isCut && client.tls?.hasFinished != true
+      && log.hasClientHungUp
     log.observation.request = nil
     log.finish(
       flow, outcome: outcome,

@@ -12,9 +12,22 @@ package struct CleartextRequest: Equatable, Sendable {
     case foreign
   }
 
+  /// A library that does not use Apple's URL loading, by its User-Agent.
+  package enum Library: String, CaseIterable, Sendable {
+    case dart = "Dart"
+    case curl
+    case wget = "Wget"
+    case okHTTP = "OkHttp"
+    case go = "Go"
+    case python = "Python"
+    case java = "Java"
+    case grpc = "gRPC"
+  }
+
   /// The `Host` header or `:authority`, as sent.
   package var host: String?
   package var agent: Agent?
+  package var library: Library?
   /// False when the headers were cut, so that a missing `host` proves nothing.
   package var isComplete: Bool = false
   /// A CONNECT whose tunnel shows nothing. It is no cleartext load.

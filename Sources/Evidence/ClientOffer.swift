@@ -4,50 +4,91 @@ package enum ClientStack: String, Sendable {
   case apple, other
 }
 
+/// What a hello says about the OS and the settings that sent it. Reports carry these.
+package struct HelloFacts: Hashable, Sendable {
+  /// Whether it offers X25519MLKEM768, as Apple's stack does from iOS 26.
+  package var offersMLKEM: Bool
+  /// Apple's stack sends GREASE from iOS 15.
+  package var hasGREASE: Bool
+  /// Apple's stack offers 3DES or RC4 only when ATS is off or not involved.
+  package var showsATSOff: Bool
+
+  package init(offersMLKEM: Bool = false, hasGREASE: Bool = false, showsATSOff: Bool = false) {
+    self.offersMLKEM = offersMLKEM
+    self.hasGREASE = hasGREASE
+    self.showsATSOff = showsATSOff
+  }
+}
+
 /// A ClientHello's shape and what follows from it, worked out once for each distinct shape.
 package final class ClientOffer: Sendable {
   package let shape: HelloShape
   package let highestVersion: ProtocolVersion
   package let stack: ClientStack
-  /// Apple's stack offers 3DES or RC4 only when ATS is off or not involved.
-  package let showsATSOff: Bool
+  package let facts: HelloFacts
   package let ja4: String
   package let offersECH: Bool
   /// Whether it asks for signed certificate timestamps in both ways that a server can send them.
   package let asksForSCTs: Bool
 
+  package var showsATSOff: Bool { facts.showsATSOff }
   package var suites: [CipherSuite] { shape.suites.map(CipherSuite.init(rawValue:)) }
 
   package init(shape: HelloShape, ja4: String) {
     self.shape = shape
     let versions = shape.versions.map(ProtocolVersion.init(rawValue:))
     highestVersion = versions.map(\.released).max() ?? shape.legacyVersion.released
-    let isApple = Self.isApple(shape)
-    let exchanges = shape.suites.map { CipherSuite(rawValue: $0).keyExchange }
-    let offersLegacy = shape.suites.contains { [0xC008, 0xC012, 0x000A, 0x0005].contains($0) }
+    let suites = shape.suites.map(CipherSuite.init(rawValue:))
+    let exchanges = suites.map(\.keyExchange)
+    let offersLegacy = suites.contains(where: Self.legacySuites.contains)
     let offersOnlyATS =
       exchanges.contains(.ephemeralCurve) && !exchanges.contains(.fixed) && !offersLegacy
-    stack = !isApple ? .other : offersOnlyATS ? .appleATS : .apple
-    showsATSOff = isApple && offersLegacy
+    if Self.isApple(shape) {
+      stack = offersOnlyATS ? .appleATS : .apple
+    } else {
+      stack = .other
+    }
+    facts = HelloFacts(
+      offersMLKEM: shape.groups.contains(NamedGroup.x25519MLKEM768.rawValue),
+      hasGREASE: shape.hasGREASE, showsATSOff: stack != .other && offersLegacy)
     offersECH = shape.has(.encryptedClientHello)
     asksForSCTs = shape.has(.statusRequest) && shape.has(.signedCertificateTimestamp)
     self.ja4 = ja4
   }
 
+  private static let legacySuites: [CipherSuite] = [
+    .ecdheECDSA3DES, .ecdheRSA3DES, .rsa3DES, .rsaRC4SHA,
+  ]
+  private static let orderWithGREASE: [ExtensionType] = [
+    .extendedMasterSecret, .renegotiationInfo, .supportedGroups, .ecPointFormats, .statusRequest,
+    .signatureAlgorithms, .signedCertificateTimestamp, .keyShare, .pskKeyExchangeModes,
+    .supportedVersions, .compressCertificate,
+  ]
+  private static let orderBeforeGREASE: [ExtensionType] = [
+    .renegotiationInfo, .extendedMasterSecret, .signatureAlgorithms, .statusRequest,
+  ]
+  private static let optionalInSecureTransport: [ExtensionType] = [
+    .signatureAlgorithms, .nextProtocolNegotiation, .statusRequest, .signedCertificateTimestamp,
+    .extendedMasterSecret, .sessionTicket,
+  ]
+
   /// Other stacks offer the same suites as Apple's, so only the extensions can tell.
   private static func isApple(_ shape: HelloShape) -> Bool {
     // The server name is missing for an IP host, and ALPN when the caller sets none.
-    let order = shape.extensions.filter { $0 != 0 && $0 != 16 }
-    if shape.signatureSchemes.count(where: { $0 == 0x0805 }) == 2, shape.has(.statusRequest) {
-      return true
+    let order = shape.extensions.map(ExtensionType.init(rawValue:)).filter {
+      $0 != .serverName && $0 != .alpn
     }
+    let repeatsScheme =
+      shape.signatureSchemes.count { $0 == SignatureScheme.rsaPSSSHA384.rawValue } == 2
+    if repeatsScheme, shape.has(.statusRequest) { return true }
     if shape.hasGREASE {
-      return order.starts(with: [23, 65281, 10, 11, 5, 13, 18, 51, 45, 43, 27])
-        && shape.certificateCompression == 1
+      let zlib: UInt16 = 1
+      return order.starts(with: orderWithGREASE) && shape.certificateCompression == zlib
     }
-    if order.starts(with: [65281, 23, 13, 5]) { return shape.has(.signedCertificateTimestamp) }
-    let isSecureTransport = shape.suites.first == 0x00FF && shape.groups == [23, 24, 25]
-    return isSecureTransport && order.starts(with: [10, 11])
-      && order.dropFirst(2).allSatisfy { [13, 13172, 5, 18, 23, 35].contains($0) }
+    if order.starts(with: orderBeforeGREASE) { return shape.has(.signedCertificateTimestamp) }
+    return shape.suites.first == CipherSuite.renegotiationSignal.rawValue
+      && shape.groups.map(NamedGroup.init(rawValue:)) == [.secp256r1, .secp384r1, .secp521r1]
+      && order.starts(with: [.supportedGroups, .ecPointFormats])
+      && order.dropFirst(2).allSatisfy(optionalInSecureTransport.contains)
   }
 }

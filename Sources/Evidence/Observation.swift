@@ -33,6 +33,7 @@ package struct Observation: Sendable {
   package var clientStack: ClientStack?
   package var ja4: String?
   package var offersECH: Bool = false
+  package var hello: HelloFacts = HelloFacts()
   /// The one fact of `offer` that a verdict rests on, as a report gave it.
   package var isReportedWithoutEMSOffer: Bool = false
 
@@ -46,10 +47,24 @@ package struct Observation: Sendable {
 
   package var outcome: Outcome = .incomplete
   package var steps: [Step] = []
+  /// Nil unless the client is Apple's stack and the capture holds the records that decide it.
+  package var device: DeviceAnswer?
+  /// The client gave up with no alert before it had finished, as the loser of a race does.
+  package var isAbandoned: Bool = false
+  /// The lengths of a failed handshake's encrypted records show a CertificateRequest.
+  package var isCertificateRequestInferred: Bool = false
 
   package init(kind: Kind) { self.kind = kind }
 
   package var transport: Transport { kind == .quic ? .udp : .tcp }
+
+  /// Whether the hello offers only what ATS accepts, so that ATS governed the connection.
+  package var hasATSHello: Bool { clientStack == .appleATS }
+
+  /// Whether it leads to iCloud Private Relay, which hides the connections that it carries.
+  package var isPrivateRelay: Bool {
+    host.name == "mask.icloud.com" || host.name == "mask-h2.icloud.com"
+  }
 
   /// Whether the client is known not to have offered the extended master secret.
   package var lacksEMSOffer: Bool {
@@ -84,7 +99,7 @@ package struct Negotiation: Equatable, Sendable {
   package var cipher: CipherSuite?
   package var group: NamedGroup?
   /// The scheme that signed the key exchange of TLS 1.2.
-  package var signatureScheme: UInt16?
+  package var signatureScheme: SignatureScheme?
   package var alpn: String?
   package var hasExtendedMasterSecret: Bool = false
   package var isResumed: Bool = false

@@ -75,6 +75,14 @@ import Wire
     #expect(seen.clientStack == stack)
   }
 
+  @Test(
+    arguments: [("Dart/3.3 (dart:io)", .dart), ("curl/8.7.1", .curl), ("Demo/1 CFNetwork/1", nil)]
+      as [(String, CleartextRequest.Library?)])
+  func namesALibraryOutsideATS(userAgent: String, library: CleartextRequest.Library?) throws {
+    let seen = try only([client("GET / HTTP/1.1\r\nUser-Agent: \(userAgent)\r\n\r\n")])
+    #expect(seen.request?.library == library)
+  }
+
   // MARK: HTTP/2
 
   static let preface = utf8("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n") + frame(4, flags: 0, filler(6))

@@ -54,8 +54,10 @@ import Wire
       (0xC02B, [1, 0, 0], "an explicit prime curve", nil),
       (0xC02B, join([3, 0, 24], vector(1, [4]), [2, 3]), "secp384r1", 0x0203),
       (0x008C, vector(2, utf8("hint")), nil, nil),
-    ] as [(Int, Bytes, String?, UInt16?)])
-  func readsEachKindOfKeyExchange(suite: Int, body: Bytes, group: String?, scheme: UInt16?) throws {
+    ] as [(Int, Bytes, String?, SignatureScheme?)])
+  func readsEachKindOfKeyExchange(suite: Int, body: Bytes, group: String?, scheme: SignatureScheme?)
+    throws
+  {
     let flight = TLS.records(
       TLS.serverHello(suite: suite), TLS.message(12, body), TLS.serverHelloDone)
     let seen = try only(TLS.handshake(flight: flight))

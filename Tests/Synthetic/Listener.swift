@@ -21,17 +21,22 @@ package final class Listener: CaptureSink {
     package var obstacle: Obstacle? { certificates == nil ? observation.chain.obstacle : nil }
   }
 
+  private final class Sink {
+    var sightings: [Sighting] = []
+  }
+
   package let observer: Observer = Observer(crypto: SystemCrypto())
   package let decoder: PacketDecoder
   /// In the order of their reporting.
-  package private(set) var sightings: [Sighting] = []
+  package var sightings: [Sighting] { sink.sightings }
+  private let sink: Sink = Sink()
   private var frame: Int = 0
 
   package init(keyLog: Bytes = []) {
     observer.keyLog.add(keyLog)
     decoder = PacketDecoder(flows: FlowTracker(catalog: observer))
-    observer.emit = { [unowned self] in
-      sightings.append(Sighting(observation: $0, certificates: $1?.certificates))
+    observer.emit = { [sink] in
+      sink.sightings.append(Sighting(observation: $0, certificates: $1?.certificates))
     }
   }
 

@@ -38,7 +38,7 @@ extension HelloTemplate {
   }
 
   /// Apple's client does list 0x0805 twice.
-  private static let schemeOrder: [UInt16] = [
+  private static let schemeOrder: [SignatureScheme] = [
     0x0403, 0x0804, 0x0401, 0x0503, 0x0203, 0x0805, 0x0805, 0x0501, 0x0806, 0x0601, 0x0201,
   ]
 

@@ -19,9 +19,7 @@ extension CleartextRequest.Agent {
     } else if has("CFNetwork/", "Alamofire/") {
       self = .cfNetwork
     } else if has("Android", "Windows", "Linux", "Chrome/", "Firefox/")
-      || starts(
-        "curl/", "Wget/", "Dart/", "okhttp/", "Go-http-client/", "python-", "Python-", "Java/",
-        "grpc-", "Microsoft")
+      || starts("Microsoft") || CleartextRequest.Library(userAgent: userAgent) != nil
     {
       self = .foreign
     } else if has("AppleWebKit/") {
@@ -29,6 +27,21 @@ extension CleartextRequest.Agent {
     } else {
       return nil
     }
+  }
+}
+
+extension CleartextRequest.Library {
+  private static let openings: [(text: StaticString, library: Self)] = [
+    ("Dart/", .dart), ("curl/", .curl), ("Wget/", .wget), ("okhttp/", .okHTTP),
+    ("Go-http-client/", .go), ("python-", .python), ("Python-", .python), ("Java/", .java),
+    ("grpc-", .grpc),
+  ]
+
+  init?(userAgent: ByteReader) {
+    guard let match = Self.openings.first(where: { userAgent.starts(with: $0.text) }) else {
+      return nil
+    }
+    self = match.library
   }
 }
 

@@ -99,7 +99,9 @@ enum HPACK {
     let bytes = try input.readSlice(length).array
     guard isHuffman else { return bytes }
     var text: [UInt8] = []
-    var (code, firstCode, bitCount) = (0, 0, 0)
+    var code = 0
+    var firstCode = 0
+    var bitCount = 0
     for position in 0..<bytes.count * 8 {
       code = code << 1 | Int(bytes[position / 8] >> (7 - position % 8) & 1)
       bitCount += 1
@@ -108,7 +110,9 @@ enum HPACK {
       let symbols = symbolsByLength[bitCount - 5]
       if code - firstCode < symbols.count {
         text.append(symbols[code - firstCode])
-        (code, firstCode, bitCount) = (0, 0, 0)
+        code = 0
+        firstCode = 0
+        bitCount = 0
       } else {
         firstCode = (firstCode + symbols.count) << 1
       }

@@ -97,7 +97,9 @@ extension CleartextRequest {
   mutating func read(header name: String, _ value: ByteReader) {
     switch name {
     case "host", ":authority": if host == nil, !value.isEmpty { host = Self.authority(value) }
-    case "user-agent": agent = agent ?? Agent(userAgent: value.prefix(1024))
+    case "user-agent" where agent == nil:
+      agent = Agent(userAgent: value.prefix(1024))
+      if agent == .foreign { library = Library(userAgent: value) }
     case "content-type":
       if value.starts(with: "application/ocsp-request") { agent = .certificateCheck }
     default: break

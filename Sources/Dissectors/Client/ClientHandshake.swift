@@ -149,7 +149,8 @@ package final class ClientHandshake {
     }
     if hello.isRetryRequest {
       // The first hello stands in the transcript as its hash (RFC 8446 §4.4.1).
-      transcript = [254, 0, 0, UInt8(hash.byteCount)] + observer.crypto.digest(hash, transcript)
+      let header = [HandshakeType.messageHash.rawValue, 0, 0, UInt8(hash.byteCount)]
+      transcript = header + observer.crypto.digest(hash, transcript)
     }
     transcript += ByteWriter.build {
       $0.write(HandshakeType.serverHello.rawValue)

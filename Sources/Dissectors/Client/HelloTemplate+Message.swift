@@ -13,24 +13,26 @@ extension HelloTemplate {
   }
 
   private static let grease: (first: UInt16, second: UInt16) = (0x2A2A, 0xCACA)
-  private static let padding: UInt16 = 21
 
   /// The handshake message, with its header (RFC 8446 §4.1.2).
   func message(_ particulars: Particulars) -> [UInt8] {
     let bare = message(particulars, paddingByteCount: nil)
     // Some servers hang on a hello of 256 to 511 bytes (RFC 7685 §4).
-    guard extensions.contains(Self.padding), (256..<512).contains(bare.count) else { return bare }
+    guard extensions.contains(.padding), (256..<512).contains(bare.count) else { return bare }
     return message(particulars, paddingByteCount: max(512 - 4 - bare.count, 1))
   }
 
   private func message(_ particulars: Particulars, paddingByteCount: Int?) -> [UInt8] {
-    var list: [(type: UInt16, body: [UInt8])] = extensions.compactMap { type in
+    var list: [(type: ExtensionType, body: [UInt8])] = extensions.compactMap { type in
       body(ofExtension: type, particulars).map { (type, $0) }
     }
-    if let cookie = particulars.cookie { list.append((ExtensionType.cookie.rawValue, cookie)) }
-    if hasGREASE { list = [(Self.grease.first, [])] + list + [(Self.grease.second, [0])] }
+    if let cookie = particulars.cookie { list.append((.cookie, cookie)) }
+    if hasGREASE {
+      list.insert((ExtensionType(rawValue: Self.grease.first), []), at: 0)
+      list.append((ExtensionType(rawValue: Self.grease.second), [0]))
+    }
     if let count = paddingByteCount {
-      list.append((Self.padding, Array(repeating: 0, count: count)))
+      list.append((.padding, Array(repeating: 0, count: count)))
     }
     return ByteWriter.build { message in
       message.write(HandshakeType.clientHello.rawValue)
@@ -41,31 +43,35 @@ extension HelloTemplate {
         hello.write(bytes: vector(2, greased(suites.map(\.rawValue))))
         hello.write(bytes: vector(1, [0]))
         guard !list.isEmpty else { return }
-        hello.write(bytes: vector(2, list.flatMap { bytes([$0.type]) + vector(2, $0.body) }))
+        hello.write(
+          bytes: vector(2, list.flatMap { bytes([$0.type.rawValue]) + vector(2, $0.body) }))
       }
     }
   }
 
   /// Nil for an extension that this hello leaves out.
-  private func body(ofExtension type: UInt16, _ particulars: Particulars) -> [UInt8]? {
+  private func body(ofExtension type: ExtensionType, _ particulars: Particulars) -> [UInt8]? {
     let isTLS13 = highestVersion == .tls13
     switch type {
-    case 0: return particulars.serverName.map { vector(2, [0] + vector(2, Array($0.utf8))) }
-    case 5: return [1, 0, 0, 0, 0]  // OCSP, from any responder
-    case 10: return vector(2, greased(groups.map(\.rawValue)))
-    case 11: return vector(1, [0])  // Uncompressed points
-    case 13: return highestVersion < .tls12 ? nil : vector(2, bytes(signatureSchemes))
-    case 16: return vector(2, protocols.flatMap { vector(1, Array($0.utf8)) })
-    case Self.padding: return nil
-    case 27: return isTLS13 ? vector(1, bytes([CompressionAlgorithm.zlib.rawValue])) : nil
-    case 43: return isTLS13 ? vector(1, greased(versions.map(\.rawValue))) : nil
-    case 45: return isTLS13 ? vector(1, [1]) : nil  // psk_dhe_ke
-    case 51:
+    case .serverName:
+      return particulars.serverName.map { vector(2, [0] + vector(2, Array($0.utf8))) }
+    case .statusRequest: return [1, 0, 0, 0, 0]  // OCSP, from any responder
+    case .supportedGroups: return vector(2, greased(groups.map(\.rawValue)))
+    case .ecPointFormats: return vector(1, [0])  // Uncompressed points
+    case .signatureAlgorithms:
+      return highestVersion < .tls12 ? nil : vector(2, bytes(signatureSchemes.map(\.rawValue)))
+    case .alpn: return vector(2, protocols.flatMap { vector(1, Array($0.utf8)) })
+    case .padding: return nil
+    case .compressCertificate:
+      return isTLS13 ? vector(1, bytes([CompressionAlgorithm.zlib.rawValue])) : nil
+    case .supportedVersions: return isTLS13 ? vector(1, greased(versions.map(\.rawValue))) : nil
+    case .pskKeyExchangeModes: return isTLS13 ? vector(1, [1]) : nil  // psk_dhe_ke
+    case .keyShare:
       guard let (group, key) = particulars.keyShare else { return nil }
       // The answer to a HelloRetryRequest holds the one share that was asked for.
       let decoy = hasGREASE && group == groups.first ? greased([]) + vector(2, [0]) : []
       return vector(2, decoy + bytes([group.rawValue]) + vector(2, key))
-    case 65281: return vector(1, [])  // No earlier handshake
+    case .renegotiationInfo: return vector(1, [])  // No earlier handshake
     default: return []
     }
   }
@@ -81,8 +87,4 @@ extension HelloTemplate {
   private func vector(_ lengthBytes: Int, _ content: [UInt8]) -> [UInt8] {
     ByteWriter.build { $0.writeVector(lengthBytes: lengthBytes) { $0.write(bytes: content) } }
   }
-}
-
-extension ExtensionType {
-  static var cookie: Self { Self(rawValue: 44) }
 }

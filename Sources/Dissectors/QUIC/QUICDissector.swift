@@ -9,6 +9,21 @@ final class QUICDissector: DatagramDissector {
   /// What may wait for the client's Initial.
   static let earlyByteLimit: Int = 16 << 10
 
+  /// The silence after which a client that has not answered is taken to have given up.
+  static let abandonedMicroseconds: Int = 250_000
+
+  /// Counts one side's datagrams with a short header, up to two that differ.
+  private struct OneRTTDatagrams {
+    private(set) var count: Int = 0
+    private var firstTag: UInt64?
+
+    mutating func add(_ packet: ByteReader) {
+      let tag = packet.peek(UInt64.self, at: packet.count - 8)
+      if count == 0 { firstTag = tag }
+      count = max(count, tag == firstTag ? 1 : 2)
+    }
+  }
+
   private struct Level {
     var keys: QUICKeys?
     var stream: CryptoStream = CryptoStream()
@@ -39,8 +54,8 @@ final class QUICDissector: DatagramDissector {
   private var waitingByteCount: Int = 0
   private var earlyByteCount: Int = 0
   private var seal: Obstacle?
-  /// Whether each side has sent a short header, and so has its 1-RTT keys.
-  private var hasShortHeader: (initiator: Bool, responder: Bool) = (false, false)
+  private var initiatorData: OneRTTDatagrams = OneRTTDatagrams()
+  private var responderData: OneRTTDatagrams = OneRTTDatagrams()
   private var datagramCount: Int = 0
 
   init(observer: Observer) { self.observer = observer }
@@ -57,9 +72,15 @@ final class QUICDissector: DatagramDissector {
   }
 
   private var isEstablished: Bool {
-    client.hasSentHandshakePacket
-      && (clientSide == .initiator ? hasShortHeader.initiator : hasShortHeader.responder)
+    client.hasSentHandshakePacket && clientData.count > 0
   }
+
+  private var clientData: OneRTTDatagrams {
+    clientSide == .initiator ? initiatorData : responderData
+  }
+
+  /// A client that turns the certificate down may say so in one 1-RTT packet too.
+  private var hasClientSentData: Bool { isEstablished && clientData.count > 1 }
 
   func receive(_ datagram: ByteReader, from side: Side, at moment: Moment) -> Bool {
     datagramCount += 1
@@ -74,11 +95,7 @@ final class QUICDissector: DatagramDissector {
     if let first = input.peek(UInt8.self), first & 0x80 == 0 {
       // Zeros are padding.
       if input.count > 20, input.peek(UInt64.self) != 0 {
-        if side == .initiator {
-          hasShortHeader.initiator = true
-        } else {
-          hasShortHeader.responder = true
-        }
+        if side == .initiator { initiatorData.add(input) } else { responderData.add(input) }
       }
     } else if input.peek(UInt32.self, at: 1) == 0, side.opposite == clientSide,
       log.negotiation == nil
@@ -100,11 +117,21 @@ final class QUICDissector: DatagramDissector {
       log.serverObstacle = log.serverObstacle ?? .packetsMissing
     }
     let failure = log.failure(isWhole: true)
+    log.observation.device = log.deviceAnswer(
+      hasSentData: hasClientSentData && !log.has(.fatalAlert, from: .client))
+    log.observation.isAbandoned = isAbandoned(flow)
     log.finish(
       flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
       sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
     observer.report(log, of: flow, clientSide: clientSide)
     return true
+  }
+
+  private func isAbandoned(_ flow: Flow) -> Bool {
+    guard log.observation.offer != nil, clientData.count == 0, !flow.isCut, !flow.wasEvicted
+    else { return false }
+    guard log.observation.endingStep == nil else { return log.hasClientHungUp }
+    return client.hasSentHandshakePacket || flow.quietMicroseconds >= Self.abandonedMicroseconds
   }
 
   /// Returns false when the packet opens another connection.
@@ -192,8 +219,12 @@ final class QUICDissector: DatagramDissector {
       }
       originalID = keyedID
     }
-    (clientSide, keyedID, clientID, tag) = (side, destination, source, Self.tag(for: destination))
-    (client, server) = (Direction(initial: Level(keys: keys)), Direction())
+    clientSide = side
+    keyedID = destination
+    clientID = source
+    tag = Self.tag(for: destination)
+    client = Direction(initial: Level(keys: keys))
+    server = Direction()
     read(frames, into: &client.initial.stream, from: .client, at: moment)
     return true
   }
@@ -256,9 +287,11 @@ final class QUICDissector: DatagramDissector {
       log.isServerFlightComplete || log.serverObstacle != nil
       || log.negotiation != nil
         && (!observer.mayHoldSecrets || seal != nil && !observer.awaitsSecrets)
-    if datagramCount > Self.datagramLimit || isServerRead && isEstablished
-      || log.failure(isWhole: true) != .incomplete
-    {
+    if datagramCount > Self.datagramLimit || log.failure(isWhole: true) != .incomplete {
+      progress = .finished
+    } else if isServerRead, log.isFromApple, !hasClientSentData {
+      progress = .answering
+    } else if isServerRead, isEstablished {
       progress = .finished
     } else {
       progress = isServerRead || isEstablished && seal != nil ? .decided : .following

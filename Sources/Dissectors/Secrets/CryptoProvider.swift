@@ -17,12 +17,13 @@ package enum AEAD: Sendable {
 
   /// RFC 8446 §B.4.
   package init?(suite: CipherSuite?) {
-    switch suite?.rawValue {
-    case 0x1301: self = .aes128GCM
-    case 0x1302: self = .aes256GCM
-    case 0x1303: self = .chaCha20Poly1305
-    case 0x1304: self = .aes128CCM
-    case 0x1305: self = .aes128CCM8
+    guard let suite else { return nil }
+    switch suite {
+    case .aes128GCM: self = .aes128GCM
+    case .aes256GCM: self = .aes256GCM
+    case .chaCha20: self = .chaCha20Poly1305
+    case .aes128CCM: self = .aes128CCM
+    case .aes128CCM8: self = .aes128CCM8
     default: return nil
     }
   }

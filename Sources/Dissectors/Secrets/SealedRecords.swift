@@ -69,6 +69,7 @@ final class SealedRecords {
   ) {
     guard type == RecordDeframer.Header.ContentType.handshake.rawValue else {
       if type == RecordDeframer.Header.ContentType.alert.rawValue {
+        log.forget(.encryptedAlert, from: role)
         log.record(alert: content, from: role, at: moment)
       }
       return stop(nil)

@@ -39,6 +39,12 @@ final class HandshakeLog {
     observation.steps.append(Step(kind, from: sender, at: moment, alert: alert))
   }
 
+  /// Takes back a step that decryption has made more exact.
+  func forget(_ kind: Step.Kind, from sender: Role) {
+    recorded &= ~Self.bit(for: kind, from: sender)
+    observation.steps.removeAll { $0.kind == kind && $0.sender == sender }
+  }
+
   private static func bit(for kind: Step.Kind, from sender: Role) -> UInt64 {
     // There are fewer than 32 kinds.
     1 &<< UInt64(Step.index(of: kind, from: sender))
@@ -115,7 +121,8 @@ final class HandshakeLog {
     case .encryptedExtensions:
       try forEachExtension(in: body.dropFirst(2)) { type, data throws(ParseError) in
         if type == .alpn { try negotiation?.read(type, data) }
-        if type.rawValue == 20, data.peek(UInt8.self) != 0 { isRawKey = true }  // RFC 7250
+        // RFC 7250
+        if type == .serverCertificateType, data.peek(UInt8.self) != 0 { isRawKey = true }
       }
     case .certificate: try readCertificate(body, observer: observer)
     case .compressedCertificate: try readCompressedCertificate(body, observer: observer)
@@ -173,11 +180,16 @@ final class HandshakeLog {
       observation.clientStack = offer.stack
       observation.ja4 = offer.ja4
       observation.offersECH = offer.offersECH
+      observation.hello = offer.facts
     }
-    var obstacle =
-      serverObstacle
-      ?? (outcome == .serverRefused || outcome == .clientAborted
-        ? .refused : negotiation == nil ? .unanswered : .captureEnded)
+    var obstacle: Obstacle =
+      if let serverObstacle {
+        serverObstacle
+      } else if outcome == .serverRefused || outcome == .clientAborted {
+        .refused
+      } else {
+        negotiation == nil ? .unanswered : .captureEnded
+      }
     if obstacle == .packetsMissing || serverObstacle == nil && obstacle != .refused {
       if flow.isCut {
         obstacle = .snapshotLength
@@ -198,7 +210,10 @@ final class HandshakeLog {
     }
     observation.negotiation = .seen(negotiation)
     if sentChain != nil { observation.chainSource = isTLS13 ? .decrypted : .handshake }
-    observation.chain = .hidden(
-      negotiation.isResumed ? .resumed : isServerFlightComplete ? .noCertificate : seal ?? obstacle)
+    if negotiation.isResumed {
+      observation.chain = .hidden(.resumed)
+    } else {
+      observation.chain = .hidden(isServerFlightComplete ? .noCertificate : seal ?? obstacle)
+    }
   }
 }

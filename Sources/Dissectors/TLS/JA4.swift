@@ -11,7 +11,8 @@ enum JA4 {
     func digest(_ text: String) -> String {
       text.isEmpty ? "000000000000" : Array(crypto.digest(.sha256, Array(text.utf8)).prefix(6)).hex
     }
-    var extensions = list(shape.extensions.filter { $0 != 0 && $0 != 16 }.sorted())
+    let unlisted = [ExtensionType.serverName.rawValue, ExtensionType.alpn.rawValue]
+    var extensions = list(shape.extensions.filter { !unlisted.contains($0) }.sorted())
     if !extensions.isEmpty, !shape.signatureSchemes.isEmpty {
       extensions += "_" + list(shape.signatureSchemes)
     }

@@ -34,6 +34,12 @@ package struct ServerHello {
   }
 }
 
+/// RFC 4492 §5.4.
+private enum CurveType: UInt8 {
+  case explicitPrime = 1
+  case explicitBinary, named
+}
+
 extension Negotiation {
   /// Takes an extension of a ServerHello, of EncryptedExtensions or of a leaf's certificate entry.
   mutating func read(_ type: ExtensionType, _ data: ByteReader) throws(ParseError) {
@@ -54,11 +60,9 @@ extension Negotiation {
     var input = body
     switch cipher?.keyExchange {
     case .ephemeralCurve:
-      let curveType = try input.read(UInt8.self)
-      guard curveType == 3 else {
-        // RFC 4492 gave the two explicit curve types these group numbers.
-        guard curveType == 1 || curveType == 2 else { throw .malformed }
-        group = NamedGroup(rawValue: 0xFF00 + UInt16(curveType))
+      guard let curveType = CurveType(rawValue: try input.read()) else { throw .malformed }
+      guard curveType == .named else {
+        group = curveType == .explicitPrime ? .explicitPrimeCurve : .explicitBinaryCurve
         return
       }
       group = NamedGroup(rawValue: try input.read())
@@ -67,6 +71,6 @@ extension Negotiation {
       for _ in 0..<3 { _ = try input.readVector(lengthBytes: 2) }
     default: return
     }
-    if version == .tls12 { signatureScheme = try input.read() }
+    if version == .tls12 { signatureScheme = SignatureScheme(rawValue: try input.read()) }
   }
 }

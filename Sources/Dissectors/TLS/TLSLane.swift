@@ -10,6 +10,12 @@ final class TLSLane {
   /// Whether records were taken for 0-RTT data. If the server's side lags, one may be Finished.
   private(set) var hasSentEarlyData: Bool = false
   private(set) var isBlind: Bool = false
+  /// Whether it has sent an alert in a form older than TLS 1.3's.
+  private(set) var hasSentAlert: Bool = false
+  private(set) var clientFlight: SealedClientFlight = SealedClientFlight()
+  private(set) var serverFlight: SealedServerFlight = SealedServerFlight()
+  /// When a TLS 1.3 server followed its flight with an alert.
+  private(set) var lateAlert: Moment?
 
   private var deframer: RecordDeframer = RecordDeframer()
   private var assembler: MessageAssembler = MessageAssembler()
@@ -86,6 +92,7 @@ final class TLSLane {
       partial.withReader { log.record(alert: $0, from: role, at: moment) }
       partial = []
     case .alert:
+      hasSentAlert = true
       if offset == 0, !hasFinished { log.record(.encryptedAlert, from: role, at: moment) }
     case .applicationData:
       if offset == 0 { noteSealedRecord(header, at: moment, log: log, observer: observer) }
@@ -110,19 +117,23 @@ final class TLSLane {
   private func noteSealedRecord(
     _ header: RecordDeframer.Header, at moment: Moment, log: HandshakeLog, observer: Observer
   ) {
+    let offersEarlyData = role == .client && log.observation.offer?.shape.has(.earlyData) == true
+    if role == .client {
+      clientFlight.add(length: header.length, mayBeEarlyData: offersEarlyData)
+    } else if serverFlight.add(length: header.length) {
+      lateAlert = moment
+    }
     guard !hasFinished else {
       hasSentApplicationData = true
       return
     }
     guard !hasSealedRecord else { return }
-    if role == .client, log.negotiation == nil, log.observation.offer?.shape.has(.earlyData) == true
-    {
+    if offersEarlyData, log.negotiation == nil {
       hasSentEarlyData = true
       return
     }
     hasSealedRecord = true
-    // No Finished is as short as an alert's two bytes, their content type and a tag.
-    let isAlert = header.length == 19 || header.length == 11
+    let isAlert = SealedLength.isAlert(header.length)
     if role == .client, !isAlert { hasFinished = true }
     if log.isTLS13, role == .server || isAlert, observer.mayHoldSecrets {
       sealed = SealedRecords(role: role)
@@ -151,33 +162,5 @@ final class TLSLane {
     }
     isInSSL2Record = false
     partial = []
-  }
-}
-
-extension HandshakeLog {
-  /// Takes an alert's two bytes (RFC 8446 §6).
-  func record(alert bytes: ByteReader, from sender: Role, at moment: Moment) {
-    guard let description = bytes.peek(UInt8.self, at: 1) else { return }
-    let kind: Step.Kind =
-      bytes.peek(UInt8.self) == 2 ? .fatalAlert : description == 0 ? .close : .warningAlert
-    record(kind, from: sender, at: moment, alert: Alert(rawValue: description))
-  }
-
-  /// Who ended a handshake that did not succeed. Hanging up counts only when `isWhole` says that
-  /// no packet was missed, since the handshake could have finished unseen.
-  func failure(isWhole: Bool) -> Observation.Outcome {
-    func outcome(_ step: Step) -> Observation.Outcome {
-      step.sender == .server ? .serverRefused : .clientAborted
-    }
-    let steps = observation.steps
-    if let step = steps.first(where: { [.fatalAlert, .encryptedAlert, .notTLS].contains($0.kind) })
-    {
-      return outcome(step)
-    }
-    guard isWhole, observation.offer != nil,
-      let step = steps.first(where: { $0.kind == .close || $0.kind == .reset }),
-      step.sender == .server || negotiation != nil
-    else { return .incomplete }
-    return outcome(step)
   }
 }

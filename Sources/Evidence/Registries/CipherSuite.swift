@@ -1,6 +1,6 @@
 import Wire
 
-package struct CipherSuite: RawRepresentable, Hashable, Sendable, ExpressibleByIntegerLiteral {
+package struct CipherSuite: CodePoint {
   package var rawValue: UInt16
 
   package init(rawValue: UInt16) { self.rawValue = rawValue }
@@ -47,9 +47,4 @@ package struct CipherSuite: RawRepresentable, Hashable, Sendable, ExpressibleByI
 
 extension CipherSuite: CustomStringConvertible {
   package var description: String { name ?? rawValue.codePoint }
-}
-
-extension UInt16 {
-  /// One of the values that clients sprinkle in to keep servers tolerant (RFC 8701).
-  package var isGREASE: Bool { self & 0x0F0F == 0x0A0A && self >> 8 == self & 0xFF }
 }

@@ -8,7 +8,7 @@ final class Conversation {
   let datagrams: (any DatagramDissector)?
   /// What this flow last added to the tracker's total.
   var accountedByteCount: Int = 0
-  var wasDecided: Bool = false
+  var lastProgress: Progress = .searching
 
   private let stream: (any StreamDissector)?
   private var forward: TCPStream = TCPStream(side: .initiator)
@@ -22,10 +22,14 @@ final class Conversation {
     latest = flow.opened
     if flow.transport == .tcp {
       let made = catalog.makeStreamDissector()
-      (dissector, stream, datagrams) = (made, made, nil)
+      dissector = made
+      stream = made
+      datagrams = nil
     } else {
       let made = catalog.makeDatagramDissector()
-      (dissector, stream, datagrams) = (made, nil, made)
+      dissector = made
+      stream = nil
+      datagrams = made
     }
   }
 

@@ -21,6 +21,8 @@ package struct Flow {
   package var isCut: Bool = false
   /// Whether it was given up early to stay within a limit.
   package var wasEvicted: Bool = false
+  /// How long the capture went on after its last packet.
+  package var quietMicroseconds: Int = 0
 
   package init(
     id: Int, transport: Transport, initiator: Endpoint, responder: Endpoint, opened: Moment
@@ -39,6 +41,8 @@ package enum Progress {
   case following
   /// All that a verdict needs has been seen; only how the handshake ends is open.
   case decided
+  /// The same, but a peer is checking a certificate, which can take seconds.
+  case answering
   case finished
 }
 
@@ -77,4 +81,12 @@ package protocol ProtocolCatalog: AnyObject {
   /// Whether a datagram opens a connection other than the one with `tag`.
   func opensConnection(_ datagram: ByteReader, otherThan tag: UInt32) -> Bool
   func makeDatagramDissector() -> any DatagramDissector
+  /// Says that a server accepted a TCP connection.
+  func connected(to server: Endpoint)
+  func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause)
+}
+
+extension ProtocolCatalog {
+  package func connected(to server: Endpoint) {}
+  package func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause) {}
 }

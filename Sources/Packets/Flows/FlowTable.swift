@@ -17,6 +17,9 @@ struct FlowKey: Equatable {
     isTCP = transport == .tcp
   }
 
+  var lower: Endpoint { Endpoint(address: lowerAddress, port: lowerPort) }
+  var upper: Endpoint { Endpoint(address: upperAddress, port: upperPort) }
+
   static func isLower(_ one: Endpoint, than other: Endpoint) -> Bool {
     (one.port, one.address.low, one.address.high) < (
       other.port, other.address.low, other.address.high
@@ -47,6 +50,8 @@ struct FlowTable {
     fileprivate(set) var stage: Stage = .opening
     /// Whether a SYN gave each side's start.
     var hasSYN: (initiator: Bool, responder: Bool) = (false, false)
+    /// How often the initiator has sent its SYN while nothing else was heard.
+    var unansweredCount: UInt8 = 0
     /// The first sequence number seen from each side. For datagrams they hold the dissector's latest
     /// tag and its first, which differ after QUIC's Retry.
     var initiatorStart: SequenceNumber?
@@ -65,6 +70,14 @@ struct FlowTable {
       self.initiatorIsLower = initiatorIsLower
       self.id = id
       self.opened = opened
+    }
+
+    func flow(over transport: Transport) -> Flow {
+      var flow = Flow(
+        id: id, transport: transport, initiator: initiatorIsLower ? key.lower : key.upper,
+        responder: initiatorIsLower ? key.upper : key.lower, opened: opened)
+      flow.owner = owner
+      return flow
     }
   }
 

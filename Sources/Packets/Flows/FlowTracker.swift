@@ -35,16 +35,15 @@ package final class FlowTracker {
     while let index = cursor, case let quiet = clock - table[index].lastSeen, quiet >= 400_000 {
       cursor = table.next(after: index)
       guard let conversation = table[index].conversation else { continue }
-      if conversation.dissector.progress == .decided
-        || conversation.isWaitingOnGap && quiet > 3_000_000
-      {
-        conclude(index)
-      }
+      let progress = conversation.dissector.progress
+      let isAwaited = progress == .answering || conversation.isWaitingOnGap
+      if progress == .decided || isAwaited && quiet > 3_000_000 { conclude(index) }
     }
   }
 
   /// Concludes every open flow, in order of first packet.
   package func finish() {
+    while let index = table.oldest(in: .opening) { forget(index) }
     guard let oldest = table.oldest(in: .active) else { return }
     let open = sequence(first: oldest) { self.table.next(after: $0) }
     for index in open.sorted(by: { table[$0].id < table[$1].id }) { conclude(index) }
@@ -64,6 +63,7 @@ package final class FlowTracker {
       found = nil
     }
     let isSYN = segment.flags.contains(.syn)
+    if segment.flags.contains([.syn, .ack]) { catalog.connected(to: source) }
     if found == nil, segment.flags.contains(.reset) || !isSYN && segment.payloadLength == 0 {
       return
     }
@@ -77,13 +77,14 @@ package final class FlowTracker {
         table[index].stage == .closed || !segment.flags.isDisjoint(with: [.fin, .reset])
       return table.move(index, to: isClosing ? .closed : .finished, clock: clock)
     case .opening:
-      if segment.flags.contains(.reset) { return table.remove(index) }
+      if segment.flags.contains(.reset) { return resetOpening(by: side, at: index) }
+      countAttempt(segment, from: side, at: index)
       if isSYN { recordStarts(of: segment, from: side, at: index) }
       if segment.payloadLength == 0, !segment.flags.contains(.fin) {
         if owner != nil, table[index].owner == nil { table[index].owner = owner }
         return table.move(index, to: .opening, clock: clock)
       }
-      activate(index, .tcp, side == .initiator ? (source, destination) : (destination, source))
+      activate(index, .tcp)
     case .active:
       if isSYN { recordStarts(of: segment, from: side, at: index) }
       // Bare acknowledgements are half of all packets, and say nothing.
@@ -104,6 +105,22 @@ package final class FlowTracker {
       segment, payload: payload, from: side, at: moment, catalog: catalog,
       holdLimit: isCrowded ? FlowLimits.tightHoldBytes : FlowLimits.holdBytes)
     review(conversation, at: index)
+  }
+
+  private func countAttempt(_ segment: TCPSegment, from side: Side, at index: Int) {
+    guard side == .initiator, segment.flags.contains(.syn), !table[index].hasSYN.responder else {
+      table[index].unansweredCount = 0
+      return
+    }
+    // A capture of several interfaces holds each packet more than once.
+    let isCopy = table[index].unansweredCount > 0 && clock - table[index].lastSeen < 10_000
+    if !isCopy, table[index].unansweredCount < .max { table[index].unansweredCount += 1 }
+  }
+
+  private func resetOpening(by side: Side, at index: Int) {
+    guard side == .responder, table[index].unansweredCount > 0 else { return forget(index) }
+    catalog.failedToConnect(table[index].flow(over: .tcp), cause: .refused)
+    table.remove(index)
   }
 
   /// Tells the reuse of a pair of ports from a packet that was repeated or reordered.
@@ -179,7 +196,7 @@ package final class FlowTracker {
     }
     guard isCandidate else { return }
     let index = insert(key, initiatorIsLower: sourceIsLower)
-    activate(index, .udp, (source, destination))
+    activate(index, .udp)
     _ = deliver(datagram, isCut: isCut, sourceIsLower: sourceIsLower, at: index)
   }
 
@@ -205,7 +222,7 @@ package final class FlowTracker {
   private func insert(_ key: FlowKey, initiatorIsLower: Bool) -> Int {
     if table.count(in: .opening) >= FlowLimits.openingCount, let oldest = table.oldest(in: .opening)
     {
-      table.remove(oldest)
+      forget(oldest)
     }
     flowCount += 1
     let entry = FlowTable.Entry(
@@ -213,15 +230,9 @@ package final class FlowTracker {
     return table.insert(entry, clock: clock)
   }
 
-  private func activate(
-    _ index: Int, _ transport: Transport, _ ends: (initiator: Endpoint, responder: Endpoint)
-  ) {
+  private func activate(_ index: Int, _ transport: Transport) {
     if table.count(in: .active) >= FlowLimits.activeCount { evictOldest() }
-    var flow = Flow(
-      id: table[index].id, transport: transport, initiator: ends.initiator,
-      responder: ends.responder, opened: table[index].opened)
-    flow.owner = table[index].owner
-    let conversation = Conversation(flow, catalog: catalog)
+    let conversation = Conversation(table[index].flow(over: transport), catalog: catalog)
     if let start = table[index].initiatorStart { conversation.begin(.initiator, at: start) }
     if let start = table[index].responderStart { conversation.begin(.responder, at: start) }
     if transport == .udp { activeDatagramFlowCount += 1 }
@@ -233,8 +244,10 @@ package final class FlowTracker {
     let progress = conversation.dissector.progress
     if progress == .finished || conversation.hasEnded { return conclude(index) }
     // A decided flow's wait runs from the decision, however busy the flow stays.
-    if !conversation.wasDecided { table.move(index, to: .active, clock: clock) }
-    conversation.wasDecided = progress == .decided
+    if conversation.lastProgress != .decided || progress == .answering {
+      table.move(index, to: .active, clock: clock)
+    }
+    conversation.lastProgress = progress
     let buffered = conversation.bufferedByteCount
     bufferedByteCount += buffered - conversation.accountedByteCount
     conversation.accountedByteCount = buffered
@@ -252,6 +265,7 @@ package final class FlowTracker {
     guard let conversation = table[index].conversation.take() else { return }
     bufferedByteCount -= conversation.accountedByteCount
     if conversation.flow.transport == .udp { activeDatagramFlowCount -= 1 }
+    conversation.flow.quietMicroseconds = clock - table[index].lastSeen
     table[index].wasRecognised = conversation.conclude()
     if table.count(in: .finished) + table.count(in: .closed) >= FlowLimits.finishedCount,
       let oldest = table.oldest(in: .closed) ?? table.oldest(in: .finished)
@@ -263,6 +277,13 @@ package final class FlowTracker {
 
   private func discard(_ index: Int) {
     conclude(index)
+    forget(index)
+  }
+
+  private func forget(_ index: Int) {
+    if table[index].stage == .opening, table[index].unansweredCount >= 3 {
+      catalog.failedToConnect(table[index].flow(over: .tcp), cause: .silent)
+    }
     table.remove(index)
   }
 
@@ -280,7 +301,7 @@ package final class FlowTracker {
     while let index = table.oldest(in: stage),
       clock - table[index].lastSeen > idleSeconds * 1_000_000
     {
-      if stage == .active { conclude(index) } else { table.remove(index) }
+      if stage == .active { conclude(index) } else { forget(index) }
     }
   }
 }

@@ -112,7 +112,7 @@ package struct DetailPage {
     field("Version", chosen.version.name)
     field("Suite", chosen.cipher.map { "\($0.rawValue.codePoint) \($0.name ?? "unassigned")" })
     field("Group", chosen.group?.description)
-    field("Signature", chosen.signatureScheme.map(Self.schemeName))
+    field("Signature", chosen.signatureScheme?.description)
     field("ALPN", chosen.alpn)
     let extras = [
       chosen.isResumed ? "resumed session" : nil,
@@ -202,15 +202,6 @@ package struct DetailPage {
 
   /// RFC 8446 §4.2.3, and the hash and signature pairs of RFC 5246 §7.4.1.4.1.
   private static func schemeName(_ scheme: UInt16) -> String {
-    let (high, low) = (Int(scheme >> 8), Int(scheme & 0xFF))
-    let hashes = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"]
-    return switch (high, low) {
-    case (1...6, 1...3): ["rsa_pkcs1_", "dsa_", "ecdsa_"][low - 1] + hashes[high - 1]
-    case (8, 4...6): "rsa_pss_rsae_" + hashes[low - 1]
-    case (8, 7): "ed25519"
-    case (8, 8): "ed448"
-    case (8, 9...11): "rsa_pss_pss_" + hashes[low - 6]
-    default: scheme.codePoint
-    }
+    SignatureScheme(rawValue: scheme).description
   }
 }

@@ -1,0 +1,59 @@
+import Evidence
+import Wire
+
+extension HandshakeLog {
+  /// Takes an alert's two bytes (RFC 8446 §6).
+  func record(alert bytes: ByteReader, from sender: Role, at moment: Moment) {
+    guard let alert = bytes.peek(UInt8.self, at: 1).map(Alert.init(rawValue:)) else { return }
+    let fatalLevel: UInt8 = 2
+    let kind: Step.Kind =
+      if bytes.peek() == fatalLevel {
+        .fatalAlert
+      } else if alert == .closeNotify {
+        .close
+      } else {
+        .warningAlert
+      }
+    record(kind, from: sender, at: moment, alert: alert)
+  }
+
+  /// Who ended a handshake that did not succeed. Hanging up counts only when `isWhole` says that
+  /// no packet was missed, since the handshake could have finished unseen.
+  func failure(isWhole: Bool) -> Observation.Outcome {
+    guard let step = observation.endingStep else { return .incomplete }
+    if step.isHangUp {
+      guard isWhole, observation.offer != nil, step.sender == .server || negotiation != nil
+      else { return .incomplete }
+    }
+    return step.sender == .server ? .serverRefused : .clientAborted
+  }
+
+  /// Whether the client hung up first, and nobody objected to anything.
+  var hasClientHungUp: Bool {
+    guard observation.offer != nil, let step = observation.endingStep else { return false }
+    return step.isHangUp && step.sender == .client
+  }
+
+  var isFromApple: Bool { observation.offer.map { $0.stack != .other } ?? false }
+
+  /// `hasSentData` says that the client finished the handshake, and then sent more than an alert.
+  func deviceAnswer(hasSentData: Bool) -> DeviceAnswer? {
+    guard isFromApple, negotiation != nil else { return nil }
+    if hasSentData { return .accepted }
+    return hasClientRejectedCertificate ? .rejected : nil
+  }
+
+  private var hasClientRejectedCertificate: Bool {
+    let wasSent =
+      isTLS13
+      ? has(.encrypted, from: .server) && negotiation?.isResumed == false
+      : has(.certificate, from: .server)
+    guard wasSent, !has(.clientKeyExchange, from: .client), let step = observation.endingStep,
+      step.sender == .client, step.isObjection
+    else { return false }
+    guard let alert = step.alert else { return true }
+    // A trust handler that cancels the challenge gives one of the vague alerts.
+    return alert.blamesCertificate
+      || [.handshakeFailure, .accessDenied, .internalError].contains(alert)
+  }
+}

@@ -1,0 +1,50 @@
+import Evidence
+import Wire
+
+/// Gathers the web ports that a capture shows no way to reach.
+struct UnreachablePorts {
+  /// How many servers are listed. A scan or an outage could give any number.
+  static let limit: Int = 1024
+  /// How many servers that worked are remembered, at least.
+  static let reachedLimit: Int = 16_384
+
+  private struct NamedPort: Hashable {
+    var name: String
+    var port: UInt16
+  }
+
+  /// Attempts on servers beyond the limit.
+  private(set) var unlistedCount: Int = 0
+  private var ports: [Endpoint: UnreachablePort] = [:]
+  private var reached: RecentCache<Endpoint, Void> = RecentCache(capacity: reachedLimit)
+  private var reachedNames: RecentCache<NamedPort, Void> = RecentCache(capacity: reachedLimit)
+
+  static func isWebPort(_ port: UInt16) -> Bool { port == 443 || port == 80 }
+
+  mutating func add(_ attempt: UnreachablePort) {
+    guard reached.value(for: attempt.server) == nil else { return }
+    if ports[attempt.server] != nil {
+      ports[attempt.server]?.attemptCount += 1
+    } else if ports.count < Self.limit {
+      ports[attempt.server] = attempt
+    } else {
+      unlistedCount += 1
+    }
+  }
+
+  /// Another of a host's addresses may be the one that works, so its name is kept too.
+  mutating func noteReached(_ server: Endpoint, name: () -> String?) {
+    guard Self.isWebPort(server.port), reached.value(for: server) == nil else { return }
+    reached.store((), for: server)
+    ports[server] = nil
+    if let name = name() { reachedNames.store((), for: NamedPort(name: name, port: server.port)) }
+  }
+
+  /// In order of first attempt.
+  mutating func list() -> [UnreachablePort] {
+    ports.values.sorted { $0.opened.frame < $1.opened.frame }.filter { attempt in
+      guard let name = attempt.name else { return true }
+      return reachedNames.value(for: NamedPort(name: name, port: attempt.server.port)) == nil
+    }
+  }
+}
