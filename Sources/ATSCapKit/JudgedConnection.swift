@@ -30,11 +30,10 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
   /// The verdict, its reasons and their remedies. The wording may change between releases.
   public let description: String
 
-  let frame: Int
-
   init(_ record: ConnectionRecord) {
     let observation = record.observation
-    (host, port, frame) = (observation.hostLabel, Int(observation.port), observation.opened.frame)
+    host = observation.hostLabel
+    port = Int(observation.port)
     verdict =
       switch record.verdict {
       case .pass: .pass
@@ -45,7 +44,7 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
       }
     failedRules = record.judgement.rules(.fail)
     let heading =
-      "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file), frame \(frame))"
+      "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file), frame \(observation.opened.frame))"
     let reasons = record.judgement.findings.filter { $0.status != .note }.map {
       "  \($0.rule): \($0.message)\($0.remedy.map { " " + $0 } ?? "")"
     }

@@ -1,8 +1,6 @@
 import ATS
 import AppBundle
-import Capture
 import Cryptography
-import Dissectors
 import Evidence
 import Pipeline
 import Text
@@ -36,7 +34,7 @@ public struct RecordingCheck: Sendable {
   /// Makes a check of every connection under `plist`. No file is read until `judge(_:)`.
   public init(plist: String? = nil) { self.plist = plist }
 
-  /// Judges a pcap or pcapng file, compressed or not, or the captures in a folder.
+  /// Judges a pcap or pcapng file, compressed or not, a JSON report, or the captures in a folder.
   ///
   /// It blocks until all is read, and holds every connection's result in memory.
   ///
@@ -47,23 +45,12 @@ public struct RecordingCheck: Sendable {
   public func judge(_ recording: String) throws(RecordingError) -> RecordingReport {
     do {
       SystemCrypto.prepare()
-      let jury = try jury()
-      var warnings: [Warning] = []
-      var options = Analysis.Options()
-      options.selection = selection(for: jury)
-      if let keyLog { (options.keyLog, warnings) = try KeyLog.load(keyLog) }
-      let analysis = try Analysis(options: options, inspector: ChainInspector(caFiles: caFiles))
-      var connections: [JudgedConnection] = []
-      // One at a time, so that an empty capture cannot hide among sound ones.
-      for path in try CaptureFile.expand(recording) {
-        var found: [JudgedConnection] = []
-        let result = try analysis.run([CaptureFile(path: path)]) {
-          found.append(JudgedConnection(jury.record($0, file: $1)))
-        }
-        warnings += try Self.remarks(on: result, of: path)
-        connections += found.sorted { $0.frame < $1.frame }
-      }
-      return RecordingReport(connections: connections, warnings: warnings)
+      let pipeline = Pipeline(try request(for: recording))
+      var found: [(id: Int, connection: JudgedConnection)] = []
+      try pipeline.run { found.append(($0.observation.id, JudgedConnection($0))) }
+      return RecordingReport(
+        connections: found.sorted { $0.id < $1.id }.map(\.connection),
+        warnings: try Self.remarks(on: pipeline.closing))
     } catch {
       throw RecordingError(description: error.description.printable)
     }
@@ -87,28 +74,31 @@ public struct RecordingCheck: Sendable {
     return Jury(app: app, profile: profile, assuming: assumed)
   }
 
-  private func selection(for jury: Jury) -> Selection {
-    var selection = Selection()
-    selection.hosts = hosts
-    selection.processes = processes.isEmpty ? jury.processNames : processes
-    selection.isProcessImplied = processes.isEmpty && !jury.processNames.isEmpty
-    return selection
+  private func request(for recording: String) throws(InputError) -> Pipeline.Request {
+    let list = SourceList([recording], preferring: .recordings)
+    var request = Pipeline.Request(
+      sources: list.sources, jury: try jury(), inspector: try ChainInspector(caFiles: caFiles))
+    request.warnings = list.warnings
+    request.options.selection.hosts = hosts
+    request.options.selection.processes = processes
+    request.options.selection.implyProcesses(of: request.jury)
+    if let keyLog { try request.loadKeyLog(keyLog) }
+    return request
   }
 
-  /// Throws for whatever could make a broken recording look like a clean one.
-  private static func remarks(on result: Analysis.Result, of path: String) throws(InputError)
-    -> [Warning]
-  {
-    if let error = result.errors.first { throw error }
-    if let damage = result.warnings.first(where: \.isDamage) {
-      throw InputError("traffic may be missing: \(damage.message)", in: path)
+  /// Throws for whatever could make a broken recording look like a clean one, such as an empty
+  /// capture among sound ones.
+  private static func remarks(on closing: Closing) throws(InputError) -> [Warning] {
+    if let damage = closing.warnings.first(where: \.isDamage) {
+      let lead = damage.isUnreadable ? "" : "traffic may be missing: "
+      throw InputError(lead + damage.message, in: damage.file)
     }
-    if let reason = result.warnings.first(where: \.isNothingToJudge) {
-      throw InputError("nothing to judge: \(reason.message)", in: path)
+    if let reason = (closing.emptyInputs + closing.warnings).first(where: \.isNothingToJudge) {
+      throw InputError("nothing to judge: \(reason.message)", in: reason.file)
     }
-    let count = result.inputs.reduce(0) { $0 + $1.allUnjudgedCount }
-    guard count > 0 else { return result.warnings }
-    let message = "\(counted(count, "connection")) showed no hello or request, and went unjudged"
-    return result.warnings + [Warning("not-judged", message, file: path)]
+    return closing.warnings
+      + closing.inputs.filter { $0.allUnjudgedCount > 0 }.map {
+        Warning(InputWarning.unjudged(count: $0.allUnjudgedCount), file: $0.file)
+      }
   }
 }

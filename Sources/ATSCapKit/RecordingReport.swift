@@ -25,7 +25,6 @@ public struct RecordingReport: Sendable, CustomStringConvertible {
 
   /// The counts, then the first connections that do not pass, with reasons, then the warnings.
   public var description: String {
-    let (failures, undetermined) = (failures, undetermined)
     let problems = failures + undetermined
     var lines = [
       "\(counted(connections.count, "connection")): \(failures.count) would be blocked, \(undetermined.count) undetermined"

@@ -15,8 +15,6 @@ package enum BundleLimits {
   /// A zip archive's directory, which libarchive reads whole before it yields the first entry.
   package static let zipDirectoryByteCount: Int = 48 << 20
 
-  package static let searchDepth: Int = 40
-  package static let searchEntryCount: Int = 1_000_000
   package static let searchResultCount: Int = 10_000
 
   static func check(componentCount count: Int) throws(InputError) {

@@ -1,7 +1,6 @@
 import AppBundle
 import Capture
 import Cryptography
-import Evidence
 import Platform
 import Text
 import Wire
@@ -28,9 +27,7 @@ package enum Tool {
     Terminal.say("atscap: error: \(error.description.printable)")
   }
 
-  static func report(_ warning: Warning) {
-    Terminal.say("atscap: warning: \(warning.sentence.printable)")
-  }
+  static func warn(_ sentence: String) { Terminal.say("atscap: warning: \(sentence.printable)") }
 
   private static func dispatch(_ words: [String]) throws(InputError) -> ExitCode {
     guard let name = words.first else {

@@ -47,11 +47,16 @@ final class PeekedStream: ByteStream {
 
   init(_ base: any ByteStream, peeking byteCount: Int) throws(InputError) {
     self.base = base
-    let chunk = UnsafeMutableRawBufferPointer.allocate(byteCount: 4096, alignment: 1)
+    while head.count < byteCount, try peek(upTo: 4096) {}
+  }
+
+  /// Adds one read to `head`, before anything else is read. False at the end.
+  func peek(upTo byteCount: Int) throws(InputError) -> Bool {
+    let chunk = UnsafeMutableRawBufferPointer.allocate(byteCount: byteCount, alignment: 1)
     defer { chunk.deallocate() }
-    while head.count < byteCount, case let count = try base.read(into: chunk), count > 0 {
-      head += chunk[..<count]
-    }
+    let count = try base.read(into: chunk)
+    head += chunk[..<count]
+    return count > 0
   }
 
   func read(into buffer: UnsafeMutableRawBufferPointer) throws(InputError) -> Int {

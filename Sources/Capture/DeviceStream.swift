@@ -56,9 +56,6 @@ package final class DeviceStream: CaptureSource, @unchecked Sendable {
       }
     }
     child.end(graceMilliseconds: 1000)
-    let early = Warning(
-      "capture-ended", "the capture ended early: pymobiledevice3 stopped; was the device unplugged?"
-    )
-    return deadline == nil ? warnings + [early] : warnings
+    return deadline == nil ? warnings + [Warning(capture: .deviceStopped)] : warnings
   }
 }

@@ -36,11 +36,6 @@ enum FileKind {
     if text.hasPrefix("version https://git-lfs") {
       return "is a Git LFS pointer, not the capture; run git lfs pull"
     }
-    if text.hasPrefix("{") {
-      return text.includes("\"schema\"")
-        ? "is a JSON report, not a capture; atscap merge, check and suggest read those"
-        : "is JSON, not a capture; a HAR file holds no packets, so record with tcpdump -w"
-    }
     if bytes.count < magicByteCount {
       return "is cut short after \(counted(bytes.count, "byte")), before any packet"
     }

@@ -66,7 +66,7 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
       let status = forEachPacket(from: handle, limit: 4096, counting: &frameCount, into: sink)
       guard status >= 0 else {
         warnings.append(
-          Warning("capture-ended", "the capture ended early: \(PcapMessage.text(of: handle))"))
+          Warning(capture: .interfaceFailed(cause: PcapMessage.text(of: handle))))
         break
       }
       sink.pause()
@@ -75,12 +75,7 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
     }
     var statistics = pcap_stat()
     if pcap_stats(handle, &statistics) == 0, statistics.ps_drop > 0 {
-      let dropped = counted(Int(statistics.ps_drop), "packet")
-      warnings.append(
-        Warning(
-          "packets-dropped",
-          "the kernel dropped \(dropped), so connections may be missing; narrow the traffic with --filter"
-        ))
+      warnings.append(Warning(capture: .droppedByKernel(packetCount: Int(statistics.ps_drop))))
     }
     return warnings
   }

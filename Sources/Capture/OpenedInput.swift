@@ -1,45 +1,83 @@
 import Evidence
 import Platform
-import Text
 import Wire
 
-/// A file or pipe, decompressed, whose first bytes say whether to read it as a capture or as text.
-/// A pipe cannot be opened twice, so this object is also the way to read it.
+/// A file or pipe, decompressed, whose first bytes say how to read it. A pipe cannot be opened
+/// twice, so this object is also the way to read it.
 package final class OpenedInput: CaptureSource, @unchecked Sendable {
-  private static let headByteCount: Int = 2048
+  private static let chunkByteCount: Int = 64 << 10
 
   package let name: String
-  package let progress: (done: Int, total: Int)? = nil
   package let isLive: Bool = false
+  private let file: DescriptorStream
   private let content: PeekedStream
+  private var deadline: Int = .max
 
   package init(path: String) throws(InputError) {
     name = Files.displayName(path)
     guard path != "-" || isatty(STDIN_FILENO) == 0 else {
-      throw InputError("is a terminal; pipe a capture or a report in", in: name)
+      throw InputError(
+        "is a terminal; pipe a capture in, as in tcpdump -U -w - | atscap read -", in: name)
     }
-    do {
-      let stream = try CaptureFile.unwrap(DescriptorStream(Files.openForReading(path)))
-      content = try PeekedStream(stream, peeking: Self.headByteCount)
-    } catch {
-      throw error.naming(name)
+    file = DescriptorStream(try Files.openForReading(path))
+    if file.byteCount == nil { file.pause = { !Signals.isStopRequested } }
+    do { content = try CaptureFile.unwrap(file) } catch { throw error.naming(name) }
+  }
+
+  package var progress: (done: Int, total: Int)? { file.byteCount.map { (file.position, $0) } }
+
+  /// The first bytes, which reading still delivers.
+  package var head: [UInt8] { content.head }
+
+  package var isCapture: Bool {
+    switch FileKind(head: head) {
+    case .pcap, .pcapng: true
+    case .compressed, .other: false
     }
   }
 
-  package var head: [UInt8] { content.head }
+  /// Lengthens `head` by whatever arrives next. False at the end, and once it is long enough to
+  /// tell any kind of file by.
+  package func peekMore() throws(InputError) -> Bool {
+    guard head.count < Self.chunkByteCount else { return false }
+    return try withPauses { () throws(InputError) in
+      try content.peek(upTo: Self.chunkByteCount)
+    }
+  }
 
-  package var isJSON: Bool { String(decodingFile: head).first { !$0.isWhitespace } == "{" }
-
-  /// No bytes at the end.
-  package func nextChunk() throws(InputError) -> [UInt8] {
-    let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 64 << 10, alignment: 1)
+  /// No bytes at the end. `pause` is called whenever it may have to wait.
+  package func nextChunk(pause: @escaping () -> Void = {}) throws(InputError) -> [UInt8] {
+    let buffer = UnsafeMutableRawBufferPointer.allocate(
+      byteCount: Self.chunkByteCount, alignment: 1)
     defer { buffer.deallocate() }
-    return Array(buffer[..<(try content.read(into: buffer))])
+    let count = try withPauses(pause) { () throws(InputError) in try content.read(into: buffer) }
+    return Array(buffer[..<count])
   }
 
   package func read(into sink: some CaptureSink) throws(InputError) -> [Warning] {
-    do { return try CaptureFile.read(unwrapped: content, into: sink) } catch {
-      throw error.naming(name)
+    try withPauses(sink.pause) { () throws(InputError) in
+      try CaptureFile.read(unwrapped: content, into: sink)
     }
+  }
+
+  /// Ctrl-C also reaches the recorder at the other end of a pipe, which needs a moment to finish.
+  private func mayGoOn() -> Bool {
+    if file.byteCount == nil, deadline == .max, Signals.isStopRequested {
+      deadline = System.uptimeMilliseconds + 500
+    }
+    return deadline == .max || System.uptimeMilliseconds < deadline
+  }
+
+  private func withPauses<Value>(
+    _ pause: @escaping () -> Void = {}, read: () throws(InputError) -> Value
+  )
+    throws(InputError) -> Value
+  {
+    file.pause = {
+      pause()
+      return self.mayGoOn()
+    }
+    defer { file.pause = { true } }
+    do { return try read() } catch { throw error.naming(name) }
   }
 }

@@ -48,8 +48,9 @@ final class PcapStream {
     var frameCount = 0
     guard forEachPacket(from: handle, limit: .max, counting: &frameCount, into: sink) == PCAP_ERROR
     else { return [] }
-    if hasEnded { return [.cutShort(afterFrame: frameCount)] }
-    return [.damaged(afterFrame: frameCount, readFailure?.cause ?? PcapMessage.text(of: handle))]
+    if hasEnded { return [Warning(capture: .cutShort(afterFrame: frameCount))] }
+    let cause = readFailure?.cause ?? PcapMessage.text(of: handle)
+    return [Warning(capture: .damaged(afterFrame: frameCount, cause: cause))]
   }
 
   private func refill(_ buffer: UnsafeMutableRawBufferPointer) -> Int {
@@ -96,18 +97,4 @@ struct PcapMessage {
   }
 
   static func text(of handle: OpaquePointer?) -> String { String(cString: pcap_geterr(handle)) }
-}
-
-extension Warning {
-  static func cutShort(afterFrame frame: Int) -> Warning {
-    Warning(
-      "truncated-file",
-      "the capture is cut short after frame \(frame); it was judged as far as it goes")
-  }
-
-  static func damaged(afterFrame frame: Int, _ cause: String) -> Warning {
-    Warning(
-      "damaged-file",
-      "the capture cannot be read past frame \(frame): \(cause); it was judged as far as it goes")
-  }
 }

@@ -24,7 +24,7 @@ enum PcapngStream {
   {
     let counter = Counter(sink)
     var reader = PcapngReader()
-    var warnings: [Warning] = []
+    var warnings: [CaptureWarning] = []
     do throws(InputError) {
       if try !pump(stream, through: &reader, into: counter) {
         guard reader.hasReadBlock else { throw InputError("is cut short inside its file header") }
@@ -32,21 +32,15 @@ enum PcapngStream {
       }
     } catch {
       guard reader.hasReadBlock else { throw error }
-      warnings.append(.damaged(afterFrame: counter.frameCount, error.cause))
+      warnings.append(.damaged(afterFrame: counter.frameCount, cause: error.cause))
     }
     if reader.skippedBlockCount > 0 {
-      warnings.append(
-        Warning(
-          "damaged-file", "\(counted(reader.skippedBlockCount, "damaged block")) could not be read")
-      )
+      warnings.append(.skippedBlocks(count: reader.skippedBlockCount))
     }
     if reader.droppedPacketCount > 0 {
-      warnings.append(
-        Warning(
-          "packets-dropped",
-          "the recorder says that it dropped \(counted(reader.droppedPacketCount, "packet"))"))
+      warnings.append(.droppedByRecorder(packetCount: reader.droppedPacketCount))
     }
-    return warnings
+    return warnings.map(Warning.init(capture:))
   }
 
   /// Returns false when the last block is not whole.

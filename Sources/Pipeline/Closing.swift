@@ -27,6 +27,8 @@ package struct InputSummary: Equatable, Sendable {
 package struct Closing: Sendable {
   package var inputs: [InputSummary] = []
   package var warnings: [Warning] = []
+  /// Why each input that gave no connection did not. They are among `warnings` if none gave any.
+  package var emptyInputs: [Warning] = []
   package private(set) var connectionCount: Int = 0
   private var verdictCounts: [Int] = Verdict.allCases.map { _ in 0 }
 

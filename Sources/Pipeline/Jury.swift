@@ -33,26 +33,19 @@ package struct Jury: Sendable {
   /// A report records its selection, so that a merge of it can say what is shown.
   package func summary(selecting selection: Selection) -> PolicySummary {
     var policy = summary
-    (policy.processes, policy.areProcessesImplied) = (
-      selection.processes, selection.isProcessImplied
-    )
+    policy.processes = selection.processes
+    policy.areProcessesImplied = selection.isProcessImplied
     return policy
   }
 
   /// The names under which a bundle's programs run. A lone plist selects nothing.
-  package var processNames: [String] {
+  var processNames: [String] {
     guard let app, app.isBundle else { return [] }
     return app.components.compactMap(\.plist.executable)
   }
 
-  /// A program whose Info.plist is lost has no name to be selected by, and no settings of its own.
   package var warnings: [Warning] {
-    (app?.problems ?? []).map {
-      Warning(
-        "unreadable-plist",
-        "\($0.description); that program's traffic may be left out, or judged under the app's settings"
-      )
-    }
+    (app?.problems ?? []).map { Warning(InputWarning.lostPlist($0)) }
   }
 
   /// Suggests settings for the app's own Info.plist that suit every OS being judged.

@@ -20,25 +20,9 @@ package struct Resolver: Sendable {
   /// `getaddrinfo` cannot be interrupted, so it runs on a thread that is left behind when late.
   package func addresses(of name: String, by deadline: Deadline) throws(Failure) -> [IPAddress] {
     let answer = Channel<Result<[IPAddress], Failure>>(capacity: 1)
-    var ends: [Int32] = [-1, -1]
-    guard pipe(&ends) == 0 else { throw .system(System.errorText()) }
-    let (done, signal) = (ends[0], ends[1])
-    defer { close(done) }
-    do {
-      try startThread {
-        answer.send(lookup(name))
-        close(signal)
-      }
-    } catch {
-      close(signal)
-      throw .system(error.cause)
-    }
-    while !System.waitToRead(done, milliseconds: deadline.remainingMilliseconds) {
-      if deadline.hasPassed { throw .timedOut }
-    }
-    guard let addresses = try answer.receive()?.get(), !addresses.isEmpty else {
-      throw .unknownName
-    }
+    startThread { answer.send(lookup(name)) }
+    guard let addresses = try answer.receive(by: deadline)?.get() else { throw .timedOut }
+    guard !addresses.isEmpty else { throw .unknownName }
     return addresses
   }
 

@@ -1,76 +1,81 @@
-import Wire
+import Dispatch
 
-/// Runs `body` on a new thread. Callers learn of its end through a `Channel`.
-package func startThread(_ body: @escaping @Sendable () -> Void) throws(InputError) {
-  final class Work {
-    let body: @Sendable () -> Void
+/// Runs `body` on a thread of its own, where it may block.
+package func startThread(_ body: @escaping @Sendable () -> Void) {
+  // The global queues have only a thread for each core, but every serial queue gets one.
+  DispatchQueue(label: "atscap").async(execute: body)
+}
 
-    init(_ body: @escaping @Sendable () -> Void) { self.body = body }
+/// A value that threads take turns with. `Mutex` needs macOS 15.
+package final class Locked<Value>: @unchecked Sendable {
+  private let turn: DispatchSemaphore = DispatchSemaphore(value: 1)
+  private var value: Value
+
+  /// The caller must not use `value` directly while other threads can reach this object.
+  package init(_ value: Value) { self.value = value }
+
+  package func use<Result>(_ body: (inout Value) -> Result) -> Result {
+    turn.wait()
+    defer { turn.signal() }
+    return body(&value)
   }
-  var attributes = pthread_attr_t()
-  pthread_attr_init(&attributes)
-  defer { pthread_attr_destroy(&attributes) }
-  pthread_attr_setdetachstate(&attributes, Int32(PTHREAD_CREATE_DETACHED))
-  // The default on macOS is only 512 KiB.
-  pthread_attr_setstacksize(&attributes, 2 << 20)
-  #if canImport(Darwin)
-    var thread: pthread_t?
-  #else
-    var thread = pthread_t()
-  #endif
-  let work = Unmanaged.passRetained(Work(body))
-  let status = pthread_create(
-    &thread, &attributes,
-    { argument in
-      // Only Linux declares the argument optional.
-      let pointer: UnsafeMutableRawPointer? = argument
-      if let pointer { Unmanaged<Work>.fromOpaque(pointer).takeRetainedValue().body() }
-      return nil
-    }, work.toOpaque())
-  guard status != 0 else { return }
-  work.release()
-  throw InputError("cannot start a thread: \(System.errorText(status))")
 }
 
 /// A bounded queue between threads. A full one makes the sender wait, which bounds memory.
-package final class Channel<Element: Sendable>: @unchecked Sendable {
-  private let capacity: Int
-  private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-  private let changed: UnsafeMutablePointer<pthread_cond_t> = .allocate(capacity: 1)
-  private var elements: [Element] = []
-  private var isClosed: Bool = false
+package final class Channel<Element: Sendable>: Sendable {
+  /// Nil once the channel is closed.
+  private let elements: Locked<[Element]?> = Locked([])
+  private let room: DispatchSemaphore = DispatchSemaphore(value: 0)
+  private let arrivals: DispatchSemaphore = DispatchSemaphore(value: 0)
 
   package init(capacity: Int) {
-    self.capacity = capacity
-    pthread_mutex_init(mutex, nil)
-    pthread_cond_init(changed, nil)
+    // Dispatch traps when a semaphore is freed below the value that it was made with.
+    for _ in 0..<capacity { room.signal() }
   }
 
-  deinit {
-    pthread_mutex_destroy(mutex)
-    pthread_cond_destroy(changed)
-    mutex.deallocate()
-    changed.deallocate()
-  }
-
-  /// Does nothing once the channel is closed.
   package func send(_ element: Element) {
-    change(once: elements.count < capacity) { if !isClosed { elements.append(element) } }
+    room.wait()
+    let isOpen = elements.use { $0?.append(element) != nil }
+    if isOpen { arrivals.signal() } else { room.signal() }
   }
 
-  /// Nil once the channel is closed and empty.
-  package func receive() -> Element? {
-    change(once: !elements.isEmpty) { elements.isEmpty ? nil : elements.removeFirst() }
+  /// Nil if nothing comes by the deadline.
+  package func receive(by deadline: Deadline? = nil) -> Element? {
+    let limit = deadline.map { DispatchTime.now() + .milliseconds($0.remainingMilliseconds) }
+    guard arrivals.wait(timeout: limit ?? .distantFuture) == .success else { return nil }
+    defer { room.signal() }
+    return elements.use { $0?.removeFirst() }
   }
 
-  package func close() { change(once: true) { isClosed = true } }
+  /// For a receiver that has had enough: whatever is sent from now on is dropped.
+  package func close() {
+    elements.use { $0 = nil }
+    room.signal()
+  }
+}
 
-  private func change<Result>(once isReady: @autoclosure () -> Bool, _ body: () -> Result) -> Result
-  {
-    pthread_mutex_lock(mutex)
-    defer { pthread_mutex_unlock(mutex) }
-    while !isReady(), !isClosed { pthread_cond_wait(changed, mutex) }
-    defer { pthread_cond_broadcast(changed) }
-    return body()
+extension Array where Element: Sendable {
+  /// Transforms the elements on at most `threadLimit` threads, keeping their order. `finished` gets
+  /// each result as it arrives, on the calling thread.
+  package func parallelMap<Result: Sendable>(
+    threadLimit: Int, _ transform: @escaping @Sendable (Element) -> Result,
+    finished: (Result) -> Void = { _ in }
+  ) -> [Result] {
+    let indices = Locked(indices.makeIterator())
+    let arrivals = Channel<(Int, Result)>(capacity: count)
+    for _ in 0..<Swift.min(threadLimit, count) {
+      startThread {
+        while let index = indices.use({ $0.next() }) {
+          arrivals.send((index, transform(self[index])))
+        }
+      }
+    }
+    var results = [Result?](repeating: nil, count: count)
+    for _ in self {
+      guard let (index, result) = arrivals.receive() else { break }
+      results[index] = result
+      finished(result)
+    }
+    return results.compactMap { $0 }
   }
 }

@@ -1,4 +1,5 @@
 import Foundation
+import Platform
 import PropertyList
 import Testing
 import Wire
@@ -84,7 +85,7 @@ import Wire
   }
 
   @Test func limitsTheDepthOfASearch() throws {
-    let deepest = String(repeating: "d/", count: BundleLimits.searchDepth)
+    let deepest = String(repeating: "d/", count: FolderSearch.depthLimit)
     let path = try scratch.write(deepest + "Info.plist", [])
     #expect(try App.find(in: scratch.path) == [path])
     try scratch.write(deepest + "d/Info.plist", [])
@@ -96,6 +97,8 @@ import Wire
       close(creat("\(scratch.path)/\(index).ipa", 0o600))
     }
     expectRefusal("limit of 10,000 apps") { try App.find(in: scratch.path) }
-    expectRefusal("limit of 500 files") { try AppSearch.paths(in: scratch.path, entryLimit: 500) }
+    expectRefusal("limit of 500 files") {
+      try FolderSearch.paths(in: scratch.path, entryLimit: 500) { _, _ in .skip }
+    }
   }
 }

@@ -124,7 +124,7 @@ import Wire
       try scratch.write("a b/trace", pcap(packets)), try scratch.write("broken.pcap", "text"),
     ]
     try scratch.write("notes.txt", "text")
-    #expect(try CaptureFile.expand(scratch.path) == paths)
+    #expect(SourceList([scratch.path], preferring: .both).sources.map(\.path) == paths)
   }
 }
 
@@ -136,7 +136,7 @@ import Wire
       (utf8("10:15:04.120 IP 192.0.2.2.50122 > 203.0.113.9.443: Flags [S]\r\n"), "is text"),
       (SavedText.forms(of: "No.\tTime\tSource\n")[6].bytes, "is text"),
       (utf8("version https://git-lfs.github.com/spec/v1\n"), "Git LFS"),
-      (utf8("{\"log\": {}}"), "HAR"), (utf8("{\"schema\": 1}"), "JSON report"),
+      (utf8("{\"schema\": 1}"), "has no \"connections\""),
       (utf8("PK\u{3}\u{4}"), "zip archive"), (utf8("bplist00"), "property list"),
       ([0xFF, 0xFE] + pcap([]).flatMap { [$0, 0] }, "PowerShell"), (Array(1...200), "not a pcap"),
       (hex("1f8b 0800 00000000 0003 0300 00000000 00000000"), "empty once decompressed"),

@@ -61,14 +61,6 @@ import Wire
     try expectSame(piped(pcap(packets), through: "gzip -c | xz -c"))
   }
 
-  @Test func openedToSeeWhatItHolds() throws {
-    let scratch = try Scratch()
-    let input = try OpenedInput(path: scratch.write("a", piped(pcap(packets), through: "gzip -c")))
-    #expect(!input.isJSON)
-    #expect(try Reading(input).json.utf8.elementsEqual(expected.utf8))
-    #expect(try OpenedInput(path: scratch.write("b", "\u{FEFF} {}")).isJSON)
-  }
-
   @Test func standardInput() throws {
     let scratch = try Scratch()
     try scratch.write("a.pcap", pcap(packets))
@@ -88,7 +80,7 @@ import Wire
 
   @Test func secretsInTheFileOrBesideIt() throws {
     let beside = try Reading(recording("tls13.pcap"))
-    let inside = try Reading(CaptureFile(path: capture("tls13-secrets.pcapng")), keyLog: KeyLog())
+    let inside = try Reading(.file(capture("tls13-secrets.pcapng")), keyLog: KeyLog())
     #expect(inside.facts == beside.facts)
     #expect(inside.facts.first?.source == .decrypted)
   }
@@ -97,7 +89,7 @@ import Wire
     "pktap-v1.pcap", "pktap-v2.pcap", "process-blocks.pcapng", "pymobiledevice3.pcapng",
   ])
   func applesForms(name: String) throws {
-    let reading = try Reading(CaptureFile(path: capture("apple/" + name)))
+    let reading = try Reading(.file(capture("apple/" + name)))
     #expect(reading.facts.map(\.certificates) == (try Reading(packets).facts.map(\.certificates)))
     #expect(reading.records.allSatisfy { $0.observation.owner != nil })
   }

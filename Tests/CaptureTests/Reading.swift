@@ -41,28 +41,32 @@ struct Reading {
   private(set) var warnings: [Warning] = []
   private(set) var error: InputError?
 
-  init(_ source: any CaptureSource, keyLog: KeyLog = keyLog) throws {
-    var options = Analysis.Options()
-    options.keyLog = keyLog
+  init(_ source: Source, keyLog: KeyLog = keyLog) throws {
     let inspector = try ChainInspector(caFiles: [capture("ca.pem")], trustStore: capture("ca.pem"))
-    let jury = Jury(app: nil)
+    var request = Pipeline.Request(sources: [source], jury: Jury(app: nil), inspector: inspector)
+    request.options.keyLog = keyLog
+    let pipeline = Pipeline(request)
     var records: [ConnectionRecord] = []
-    let result = try Analysis(options: options, inspector: inspector).run([source]) {
-      observation, _ in records.append(jury.record(observation, file: "capture"))
+    try pipeline.run {
+      records.append(
+        ConnectionRecord(file: "capture", observation: $0.observation, judgement: $0.judgement))
     }
     self.records = records.sorted { $0.observation.id < $1.observation.id }
     // The recordings' secrets do not cover the demo.
-    (warnings, error) = (result.warnings.filter { $0.id != "key-log" }, result.errors.first)
+    warnings = pipeline.closing.warnings.filter { $0.kind != .keyLog && !$0.isUnreadable }
+    error = pipeline.closing.warnings.first(where: \.isUnreadable).map {
+      InputError($0.message, in: $0.file)
+    }
   }
 
   init(_ packets: [Packet], keyLog: KeyLog = keyLog) throws {
-    try self.init(PacketSource(packets), keyLog: keyLog)
+    try self.init(.packets(PacketSource(packets)), keyLog: keyLog)
   }
 
   init(file: Bytes, named name: String = "trace.pcap", keyLog: KeyLog = keyLog) throws {
     let scratch = try Scratch()
     defer { withExtendedLifetime(scratch) {} }
-    try self.init(CaptureFile(path: scratch.write(name, file)), keyLog: keyLog)
+    try self.init(.file(scratch.write(name, file)), keyLog: keyLog)
   }
 
   var warningIDs: [String] { warnings.map(\.id) }

@@ -110,7 +110,7 @@ extension Judged {
   /// Reads a stored report, in chunks that end at odd places.
   init(report: [UInt8], jury: Jury) throws(InputError) {
     var (judged, rest) = (Judged(jury: jury), report[...])
-    let summary = try ReportReader.read(head: Array(report.prefix(64)), idOffset: 0) {
+    let summary = try ReportReader.read(head: Array(report.prefix(64))) {
       defer { rest = rest.dropFirst(2039) }
       return Array(rest.prefix(2039))
     } begin: { _ in

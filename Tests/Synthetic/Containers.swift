@@ -45,7 +45,7 @@ package final class PacketList: CaptureSink {
   package init() {}
 
   package init(path: String) throws(InputError) {
-    warnings = try CaptureFile(path: path).read(into: self)
+    warnings = try OpenedInput(path: path).read(into: self)
   }
 
   package func receive(_ bytes: ByteReader, header: PacketHeader) {

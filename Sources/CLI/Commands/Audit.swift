@@ -99,10 +99,9 @@ private struct AuditRun {
         let found = App.isPlainFolder(operand) ? try App.find(in: operand) : [operand]
         paths += found
         guard found.isEmpty else { continue }
-        let warning = Warning(
-          nothingToJudge: "holds no app, Info.plist or Expo configuration", file: operand)
+        let warning = Warning(CommandWarning.noApps, file: operand)
         report.warnings.append(warning)
-        Tool.report(warning)
+        Tool.warn(warning.sentence)
       } catch {
         errors.append(error)
       }
@@ -131,10 +130,10 @@ private struct AuditRun {
 
   /// One for each of the app's programs, or nil when there was nothing to judge.
   private mutating func readTraffic(of app: App) throws(InputError) -> [TrafficAudit]? {
-    let traffic = try Traffic(
+    let traffic = try Inputs(
       arguments, paths: arguments.values(.recording), jury: arguments.jury(for: app),
-      reports: .judging)
-    prober = traffic.prober
+      for: .advising)
+    prober = traffic.request.prober
     var recordings = app.components.map { _ in Recording() }
     try traffic.read { record in
       // A connection that names none of the programs may be any one's.

@@ -47,7 +47,8 @@ private struct Check {
     guard let path = arguments.value(.baseline) else {
       throw arguments.usageError("check needs --baseline FILE; add --update to create it")
     }
-    (self.arguments, self.path) = (arguments, path)
+    self.arguments = arguments
+    self.path = path
     if arguments.has(.update), path == "-" || Files.kind(of: path) == .other {
       throw arguments.usageError("--update needs a file as --baseline, not a stream")
     }
@@ -66,8 +67,8 @@ private struct Check {
   }
 
   func run() throws(InputError) -> ExitCode {
-    let traffic = try Traffic(
-      arguments, paths: arguments.operands, jury: jury(), reports: .checking)
+    let traffic = try Inputs(
+      arguments, paths: arguments.operands, jury: jury(), for: .checking)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     var report = try compare(traffic)
     if arguments.has(.update) {
@@ -97,7 +98,7 @@ private struct Check {
       assuming: try arguments.assumptions())
   }
 
-  private func compare(_ traffic: Traffic) throws(InputError) -> CheckReport {
+  private func compare(_ traffic: Inputs) throws(InputError) -> CheckReport {
     var survey = Survey()
     try traffic.read { record in
       survey.add(
@@ -129,26 +130,23 @@ private struct Check {
   /// A change of policy moves verdicts without any change in the traffic.
   private func policyWarnings(_ policy: PolicySummary) -> [Warning] {
     guard let baseline else { return [] }
-    var causes: [String] = []
+    var causes: [CommandWarning] = []
     if baseline.profile != policy.profile {
-      causes.append(
-        "was made for \(baseline.profile.name), but this check is for \(policy.profile.name)")
+      causes.append(.baselineProfile(was: baseline.profile, now: policy.profile))
     }
     if (baseline.plist == nil) != (policy.plist == nil) {
-      causes.append(
-        "was made under \(baseline.plist ?? "ATS defaults"), but this check is under \(policy.plist ?? "ATS defaults")"
-      )
+      causes.append(.baselinePlist(was: baseline.plist, now: policy.plist))
     }
-    return causes.map { Warning("baseline", $0, file: Files.displayName(path)) }
+    return causes.map { Warning($0, file: Files.displayName(path)) }
   }
 
   /// Writes the baseline, unless the inputs are not fit to replace it.
-  private func update(with report: CheckReport, from traffic: Traffic) throws(InputError)
+  private func update(with report: CheckReport, from traffic: Inputs) throws(InputError)
     -> Bool
   {
     let failsStrictly = report.isStrict && traffic.closing.isInconclusive
     guard report.result == .pass || report.result == .fail, !failsStrictly else {
-      Tool.report(Warning("baseline", "was not written", file: path))
+      Tool.warn(Warning(CommandWarning.baselineNotWritten, file: path).sentence)
       return false
     }
     var updated = Baseline(

@@ -59,17 +59,17 @@ extension Command {
       if let interface { interface } else {
         try DeviceStream(udid: arguments.value(.device) ?? "", durationMilliseconds: duration)
       }
-    let traffic = try Traffic(arguments, live: source, jury: jury)
+    let traffic = try Inputs(arguments, live: .packets(source), jury: jury)
     let destination = try Destination(arguments)
     if let path = arguments.value(.write) {
-      traffic.options.recorder = try Recorder(
+      traffic.request.options.recorder = try Recorder(
         path: path, inputs: arguments.inputPaths + arguments.values(.output))
     }
     if !arguments.has(.quiet) {
       Terminal.say("atscap: listening on \(source.name.printable); Ctrl-C ends with the report")
     }
     let code = try traffic.report(arguments, to: destination, isLive: true)
-    try traffic.options.recorder?.finish()
+    try traffic.request.options.recorder?.finish()
     return code
   }
 
@@ -79,7 +79,8 @@ extension Command {
       throw arguments.usageError("live needs either -i NAME or --device UDID, and reads no files")
     }
     if let udid = arguments.value(.device),
-      udid.hasPrefix("-") || !udid.utf8.allSatisfy({ $0.isLetter || $0.isDigit || $0 == 0x2D })
+      udid.hasPrefix("-")
+        || !udid.utf8.allSatisfy({ $0.isLetter || $0.isDigit || $0 == UInt8(ascii: "-") })
     {
       throw arguments.usageError("\"\(udid)\" is no UDID; xcrun xctrace list devices shows them")
     }

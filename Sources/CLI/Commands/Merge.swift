@@ -6,19 +6,16 @@ extension Command {
   static let merge: Command = Command(
     name: "merge", operands: "REPORT.json...", summary: "Join JSON reports into one.",
     details:
-      "The result is what one read of all the captures would give. The reports must have been made under one policy, unless --plist, --os, --assume or --probe has them judged again. - is standard input, and a folder means the reports in it.",
-    options: [.plist, .os, .assume, .process, .allProcesses, .host, .strict] + Option.probing + [
-      .caFile, .trustStore,
-    ]
-      + Option.everyFormat,
+      "The result is what one read of all the captures would give. The reports must have been made under one policy, unless --plist, --os, --assume or --probe has them judged again. Captures may be among them. - is standard input, and a folder means the reports in it.",
+    options: Option.policy + Option.traffic + Option.probing + [.strict] + Option.everyFormat,
     examples: [
       ("atscap merge reports/*.json", "What would ATS block on any of the devices?"),
       ("atscap merge a.json b.json --format json -o all.json", "One report in place of two."),
       ("atscap merge all.json --format junit -o ats.xml", "The same report in another format."),
     ]
   ) { arguments throws(InputError) in
-    let traffic = try Traffic(
-      arguments, paths: arguments.operands, jury: arguments.jury(), reports: .merging)
+    let traffic = try Inputs(
+      arguments, paths: arguments.operands, jury: arguments.jury(), for: .merging)
     return try traffic.report(
       arguments, to: Destination(arguments, alsoRead: traffic.paths),
       repeating: arguments.mergedTraffic)

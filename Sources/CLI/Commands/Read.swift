@@ -4,7 +4,7 @@ extension Command {
   static let read: Command = Command(
     name: "read", operands: "FILE...", summary: "Judge every connection in captures.",
     details:
-      "A FILE is pcap or pcapng, compressed or not. - is standard input, and a folder means the captures in it.",
+      "A FILE is pcap or pcapng, compressed or not, or a JSON report. - is standard input, and a folder means the captures in it or, if it has none, the reports.",
     options: Option.policy + Option.traffic + Option.probing + [.strict]
       + Option.everyFormat,
     examples: [
@@ -17,7 +17,8 @@ extension Command {
       ),
     ]
   ) { arguments throws(InputError) in
-    let traffic = try Traffic(arguments, paths: arguments.operands, jury: arguments.jury())
+    let traffic = try Inputs(
+      arguments, paths: arguments.operands, jury: arguments.jury(), for: .reading)
     return try traffic.report(arguments, to: Destination(arguments, alsoRead: traffic.paths)) { _ in
       arguments.repeating(Option.policy + Option.traffic)
     }

@@ -19,14 +19,18 @@ extension Command {
     ]
   ) { arguments throws(InputError) in
     guard arguments.operands.count == 2 else {
-      throw arguments.usageError("show needs one capture, and a host or a connection's id")
+      throw arguments.usageError(
+        "show needs one capture or report, and a host or a connection's id")
     }
     guard !arguments.has(.pem) || arguments.format == "text" else {
       throw arguments.usageError("--pem and --format json contradict each other; JSON has the PEM")
     }
-    let traffic = try Traffic(arguments, paths: [arguments.operands[0]], jury: arguments.jury())
+    let traffic = try Inputs(
+      arguments, paths: [arguments.operands[0]], jury: arguments.jury(), for: .showing)
     // What is asked for by name is shown, whichever process made it.
-    if traffic.options.selection.isProcessImplied { traffic.options.selection.processes = [] }
+    if traffic.request.options.selection.isProcessImplied {
+      traffic.request.options.selection.processes = []
+    }
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let wanted = WantedConnection(arguments.operands[1], needsChain: arguments.has(.pem))
     guard let detail = try wanted.find(in: traffic) else {
@@ -69,7 +73,7 @@ private struct WantedConnection {
   }
 
   /// Says on standard error why there is none.
-  func find(in traffic: Traffic) throws(InputError) -> ConnectionDetail? {
+  func find(in traffic: Inputs) throws(InputError) -> ConnectionDetail? {
     var finder = ConnectionFinder()
     var chainless: Observation?
     try traffic.read { record in

@@ -27,7 +27,7 @@ extension Command {
     ]
   ) { arguments throws(InputError) in
     let jury = try arguments.jury()
-    let traffic = try Traffic(arguments, paths: arguments.operands, jury: jury, reports: .judging)
+    let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let chosen = try arguments.profile()
     let profiles = jury.app?.profiles(choosing: chosen) ?? chosen.map { [$0] } ?? Profile.allCases
@@ -68,37 +68,28 @@ extension Command {
   }
 
   /// `embedded` holds the app's other programs that made connections.
-  private static func warnings(about traffic: Traffic, _ suggestion: Suggestion, embedded: Set<Int>)
+  private static func warnings(about traffic: Inputs, _ suggestion: Suggestion, embedded: Set<Int>)
     -> [Warning]
   {
     let closing = traffic.closing
     let unjudged = closing.total(\.allUnjudgedCount)
-    var messages: [String] = []
+    var causes: [CommandWarning] = []
     if closing.connectionCount > 0, suggestion.hostCount == 0 {
-      messages.append("nothing to judge: no connection is the app's own")
+      causes.append(.noOwnConnection)
     } else if suggestion.hostCount > 0, !closing.inputs.allSatisfy(\.namesProcesses) {
-      messages.append("the capture names no processes, so other apps' hosts may be in the settings")
-    } else if suggestion.hostCount > 0, traffic.options.selection.processes.isEmpty {
-      messages.append("every app's traffic was used; choose one with --process")
+      causes.append(.noProcessesNamed)
+    } else if suggestion.hostCount > 0, traffic.request.options.selection.processes.isEmpty {
+      causes.append(.everyAppUsed)
     }
-    if unjudged > 0 {
-      messages.append(
-        "the capture lacks the start of \(counted(unjudged, "connection")), which may need more")
-    }
+    if unjudged > 0 { causes.append(.startsMissing(count: unjudged)) }
     if suggestion.overflowCount > 0 {
-      messages.append(
-        "\(counted(suggestion.overflowCount, "connection")) beyond the limit of \(counted(Recording.hostLimit, "host")) went unconsidered; narrow the traffic with --host"
-      )
+      causes.append(.hostsOverLimit(connectionCount: suggestion.overflowCount))
     }
-    if traffic.jury.judge.app.predatesATS {
-      messages.append("the app's SDK predates ATS; the settings are for a build with a later one")
-    }
+    if traffic.jury.judge.app.predatesATS { causes.append(.predatesATS) }
     for (index, program) in (traffic.jury.app?.components ?? []).enumerated()
     where embedded.contains(index) {
-      messages.append(
-        "the traffic of \(program.path) was left out, since that plist governs it; give it to --plist, with --process \(program.plist.executable ?? "NAME")"
-      )
+      causes.append(.programLeftOut(plist: program.path, executable: program.plist.executable))
     }
-    return messages.map { Warning("suggest", $0) }
+    return causes.map { Warning($0) }
   }
 }

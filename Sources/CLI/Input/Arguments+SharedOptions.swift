@@ -1,8 +1,6 @@
 import ATS
 import AppBundle
 import Cryptography
-import Dissectors
-import Evidence
 import Pipeline
 import Text
 import Wire
@@ -37,7 +35,8 @@ extension Arguments {
 
   /// Judges under `app`, or else under `--plist`.
   func jury(for app: App? = nil) throws(InputError) -> Jury {
-    let (profile, assumptions) = (try profile(), try assumptions())
+    let profile = try profile()
+    let assumptions = try assumptions()
     var app = app
     if app == nil, let path = value(.plist) { app = try App.load(path) }
     return Jury(app: app, profile: profile, assuming: assumptions)
@@ -52,16 +51,10 @@ extension Arguments {
       throw usageError("--process and --all-processes contradict each other")
     }
     var selection = Selection()
-    (selection.hosts, selection.processes, selection.filter) = (
-      values(.host), values(.process), value(.filter)
-    )
-    if !has(.process), !has(.allProcesses), !jury.processNames.isEmpty {
-      (selection.processes, selection.isProcessImplied) = (jury.processNames, true)
-    }
+    selection.hosts = values(.host)
+    selection.processes = values(.process)
+    selection.filter = value(.filter)
+    if !has(.allProcesses) { selection.implyProcesses(of: jury) }
     return selection
-  }
-
-  func keyLog() throws(InputError) -> (keyLog: KeyLog, warnings: [Warning]) {
-    try value(.keylog).map(KeyLog.load) ?? (KeyLog(), [])
   }
 }

@@ -11,7 +11,7 @@ final class ProgressLine {
 
   init(isEnabled: Bool) { self.isEnabled = isEnabled && Terminal.isTerminal(STDERR_FILENO) }
 
-  func show(_ status: Analysis.Status, closing: Closing) {
+  func show(_ status: Source.Status, closing: Closing) {
     guard isEnabled, System.uptimeMilliseconds >= due else { return }
     due = System.uptimeMilliseconds + 90
     isShown = true

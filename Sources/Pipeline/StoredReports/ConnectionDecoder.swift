@@ -7,11 +7,10 @@ import Wire
 enum ConnectionDecoder {
   private static let findingLimit: Int = 256
 
-  /// `idOffset` is added to the connection's id.
-  static func record(from node: Node, idOffset: Int) throws(InputError) -> ConnectionRecord {
+  static func record(from node: Node) throws(InputError) -> ConnectionRecord {
     let json = try JSONObject(node, as: "a connection")
     var observation = Observation(kind: try json.require("protocol", json.choice))
-    observation.id = try json.require("id", json.count) + idOffset
+    observation.id = try json.require("id", json.count)
     try observation.readIdentity(json)
     try observation.readHandshake(json)
     try observation.readEnding(json)
@@ -39,8 +38,10 @@ enum ConnectionDecoder {
     if finding.status == .fail || finding.status == .excepted {
       _ = try json.text("rule", expecting: "a rule that this version knows", Rule.named)
     }
-    (finding.frame, finding.line) = (try json.count("frame"), try json.count("line"))
-    (finding.layer, finding.confidence) = (try json.choice("layer"), try json.choice("confidence"))
+    finding.frame = try json.count("frame")
+    finding.line = try json.count("line")
+    finding.layer = try json.choice("layer")
+    finding.confidence = try json.choice("confidence")
     finding.errorCode = try json.integer("error_code")
     finding.osStatus = try json.integer("os_status")
     return finding
@@ -76,7 +77,8 @@ extension Observation {
   }
 
   fileprivate mutating func readHandshake(_ json: JSONObject) throws(InputError) {
-    (clientStack, ja4) = (try json.choice("client_stack"), try json.string("ja4"))
+    clientStack = try json.choice("client_stack")
+    ja4 = try json.string("ja4")
     offersECH = try json.flag("ech")
     isReportedWithoutEMSOffer = try json.flag("ems_not_offered")
     let obstacle: Obstacle = try json.choice("hidden_by") ?? .unanswered
@@ -101,7 +103,8 @@ extension Observation {
   }
 
   fileprivate mutating func readEnding(_ json: JSONObject) throws(InputError) {
-    (chainSource, probedAt) = (try json.choice("certificate_source"), try json.time("probed_at"))
+    chainSource = try json.choice("certificate_source")
+    probedAt = try json.time("probed_at")
     isNegotiationProbed = try json.flag("negotiation_probed")
     outcome = try json.require("outcome", json.choice)
     let start = opened.time
@@ -119,7 +122,8 @@ extension Observation {
 
 extension Chain {
   fileprivate convenience init(_ json: JSONObject) throws(InputError) {
-    let (role, limit) = ("a certificate", 2 * SentChain.certificateLimit)
+    let role = "a certificate"
+    let limit = 2 * SentChain.certificateLimit
     let sent = try json.objects("certificates", as: role, limit: limit, Certificate.init)
     let all =
       try sent + json.objects("added_certificates", as: role, limit: limit, Certificate.init)

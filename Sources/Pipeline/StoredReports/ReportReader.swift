@@ -15,18 +15,21 @@ package enum ReportReader {
     package var warnings: [Warning]
   }
 
+  /// How many connections are held back while a report has not yet given its policy.
+  private static let heldLimit: Int = 100_000
+
   /// Whether a file that starts with `head` is meant as a report, however damaged.
-  package static func recognises(_ head: [UInt8]) -> Bool {
+  static func recognises(_ head: [UInt8]) -> Bool {
     let text = String(decodingFile: head).filter { !$0.isWhitespace }
-    let opening = "{\"schema\":\(ReportReader.schemaVersion),\"policy\":"
-    return text.hasPrefix("{") && (text.includes("\"connections\":[") || isNDJSON(head))
+    let opening = "{\"schema\":\(schemaVersion),\"policy\":"
+    return isNDJSON(head)
       || text.hasPrefix(opening) && !text.includes("\"baseline\":") || opening.hasPrefix(text)
   }
 
   /// `head` is the start of the text, which `nextChunk` still delivers. `begin` is called once,
-  /// before any connection. `idOffset` is added to each id.
+  /// before any connection.
   package static func read(
-    head: [UInt8], idOffset: Int, from nextChunk: () throws(InputError) -> [UInt8],
+    head: [UInt8], from nextChunk: () throws(InputError) -> [UInt8],
     begin: (PolicySummary) throws(InputError) -> Void,
     receive: (ConnectionRecord) throws(InputError) -> Void
   ) throws(InputError) -> Summary {
@@ -35,21 +38,29 @@ package enum ReportReader {
         "is ndjson, which records neither its policy nor its files; make it with --format json")
     }
     var policy: PolicySummary?
-    var (connectionCount, highestID) = (0, 0)
+    var held: [ConnectionRecord] = []
+    var connectionCount = 0
+    var highestID = 0
     func start(_ header: Node) throws(InputError) -> PolicySummary {
       if let policy { return policy }
       let found = try Self.policy(in: JSONObject(header, as: "the report"))
       policy = found
       try begin(found)
+      for record in exchange(&held, with: []) { try receive(record) }
       return found
     }
     let rest = try JSONReader.stream(array: "connections", from: nextChunk) {
       node, header throws(InputError) in
-      _ = try start(header)
-      let record = try ConnectionDecoder.record(from: node, idOffset: idOffset)
+      if policy == nil, header["schema"] != nil, header["policy"] != nil { _ = try start(header) }
+      let record = try ConnectionDecoder.record(from: node)
       connectionCount += 1
-      highestID = max(highestID, record.observation.id - idOffset)
-      try receive(record)
+      highestID = max(highestID, record.observation.id)
+      guard policy == nil else { return try receive(record) }
+      held.append(record)
+      guard held.count > heldLimit else { return }
+      throw InputError(
+        "has more than the limit of \(counted(heldLimit, "connection")) before its \"schema\" and \"policy\"; put those first, as atscap does"
+      )
     }
     let json = try JSONObject(rest, as: "the report")
     let summary = Summary(
@@ -74,14 +85,13 @@ package enum ReportReader {
 
   private static func policy(in header: JSONObject) throws(InputError) -> PolicySummary {
     let schema = try header.count("schema")
-    if let schema, schema != ReportReader.schemaVersion {
+    if let schema, schema != schemaVersion {
       throw InputError(
-        "has schema \(schema), but this atscap reads schema \(ReportReader.schemaVersion)"
-          + (schema > ReportReader.schemaVersion ? "; use a newer atscap" : ""))
+        "has schema \(schema), but this atscap reads schema \(schemaVersion)"
+          + (schema > schemaVersion ? "; use a newer atscap" : ""))
     }
     guard schema != nil, let json = try header.object("policy") else {
-      throw InputError(
-        "needs \"schema\" and \"policy\" before \"connections\", as atscap read writes them")
+      throw InputError("is no report of atscap read: it needs \"schema\" and \"policy\"")
     }
     var policy = PolicySummary(
       profile: try json.require("os", json.profile), plist: try json.string("plist"),
@@ -102,7 +112,8 @@ package enum ReportReader {
     var input = InputSummary(file: try json.require("file", json.string))
     input.packetCount = try json.require("packets", json.count)
     input.flowCount = try json.require("flows", json.count)
-    (input.start, input.end) = (try json.time("start"), try json.time("end"))
+    input.start = try json.time("start")
+    input.end = try json.time("end")
     if let start = input.start, let end = input.end, end < start {
       throw InputError("a file ends before it starts", line: json.line)
     }

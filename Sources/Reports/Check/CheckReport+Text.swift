@@ -16,8 +16,9 @@ extension CheckReport {
       )
     }
     for warning in closing.warnings where warning.isNothingToJudge {
-      return page.paragraph("Nothing to judge: \(warning.message).", hanging: 2)
+      page.paragraph("Nothing to judge: \(warning.sentence).", hanging: 2)
     }
+    guard !closing.warnings.contains(where: \.isNothingToJudge) else { return }
     if !isUpdated {
       write(.regression, under: "REGRESSIONS", style: .red, to: page)
     } else if !isQuiet {

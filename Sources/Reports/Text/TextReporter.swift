@@ -101,7 +101,7 @@ package final class TextReporter: ConnectionReporter {
 
   private func writeFooter(_ closing: Closing, rows: [HostTable.Row]) {
     var lines = closing.warnings.filter { $0.isNothingToJudge }.map {
-      "Nothing to judge: \($0.message)."
+      "Nothing to judge: \($0.sentence)."
     }
     let systemFailures = table.totals.systemFailureCount
     if table.totals.systemCount > 0, !options.isVerbose, !options.isQuiet || systemFailures > 0 {

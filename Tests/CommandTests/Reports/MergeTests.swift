@@ -127,11 +127,47 @@ import Testing
     #expect(!bench.has("out"))
   }
 
+  @Test func takesAReportsMembersInAnyOrder() throws {
+    try bench.atscap("read @demo.pcapng --plist @demo.plist --format json -o a.json")
+    let report = try bench.folder.read("a.json")
+    var members = try #require(
+      JSONSerialization.jsonObject(with: Data(report.utf8)) as? [String: Any])
+    members["a note"] = String(repeating: "x", count: 100_000)
+    let sorted = try JSONSerialization.data(withJSONObject: members, options: .sortedKeys)
+    try bench.folder.write("farm/sorted", Array(sorted))
+    try bench.folder.write("farm/other.json", #"{"connections": [{"to": "a"}]}"#)
+    #expect(try bench.atscap("merge farm --format json").output == report)
+  }
+
+  @Test(arguments: ["read", "merge"]) func takesReportsBesideCaptures(command: String) throws {
+    try bench.atscap("read @demo.pcapng --format json -o a.json")
+    let whole = try bench.atscap("read @demo.pcapng @pass.pcap --format json").output
+    #expect(try bench.atscap("\(command) a.json @pass.pcap --format json").output == whole)
+    #expect(try bench.atscap("show a.json pay.example.com").status == 1)
+  }
+
+  @Test func doesNotCountAFoldersCapturesAndTheirReportsTwice() throws {
+    try bench.record("farm/a.pcapng", [.http("a.test")])
+    try bench.atscap("read farm --format json -o farm/a.json")
+    for (command, remark) in [("read", "not its 1 JSON report"), ("merge", "not its 1 recording")] {
+      let result = try bench.atscap(command + " farm")
+      #expect(result.prose.contains("1 connection to") && result.errors.contains(remark))
+    }
+  }
+
+  @Test func namesWhatAFolderHoldsButCannotOpen() throws {
+    try bench.record("farm/a.pcapng", [.http("a.test")])
+    _ = try shell("ln -s gone farm/lost.pcap3; ln -s gone farm/notes.txt", in: bench.folder.path)
+    let result = try bench.atscap("read farm")
+    #expect(result.status == 2 && result.prose.contains("a.test"))
+    #expect(result.errors.contains("lost.pcap3: no such file") && !result.errors.contains("notes"))
+  }
+
   @Test func saysWhatOtherInputsAre() throws {
     try bench.atscap("read @pass.pcap --format ndjson -o lines")
     try bench.folder.write("farm/failed.json", "")
     for (input, cause) in [
-      ("lines", "is ndjson"), ("@pass.pcap", "is not a JSON report"), ("farm", "is empty"),
+      ("lines", "is ndjson"), ("farm", "is empty"),
       (fixture("baseline-1.json"), #"has no "connections""#),
     ] {
       let result = try bench.atscap("merge " + input)

@@ -2,6 +2,7 @@ import ATS
 import AppBundle
 import Capture
 import Cryptography
+import Evidence
 import Pipeline
 import Platform
 import Reports
@@ -42,12 +43,13 @@ enum Samples {
   /// Does what `atscap read` does, up to the report.
   static func judge(_ path: String) throws(InputError) -> Judged {
     var judged = Judged(jury: jury)
-    let result = try Analysis(options: Analysis.Options(), inspector: inspector)
-      .run([CaptureFile(path: path)]) { observation, _ in
-        judged.add(jury.record(observation, file: "capture"))
-      }
-    if let error = result.errors.first { throw error }
-    (judged.closing.inputs, judged.closing.warnings) = (result.inputs, result.warnings)
+    let pipeline = Pipeline(
+      Pipeline.Request(sources: [.file(path)], jury: jury, inspector: inspector))
+    try pipeline.run { judged.add(jury.record($0.observation, file: "capture")) }
+    if let lost = pipeline.closing.warnings.first(where: \.isUnreadable) {
+      throw InputError(lost.sentence)
+    }
+    judged.closing = pipeline.closing
     return judged
   }
 

@@ -55,9 +55,6 @@ extension FuzzTarget {
     name: "report", byteLimit: 8192, words: jsonWords + awkwardText, seeds: reportSeeds
   ) { input in
     guard let stored = try? Judged(report: input, jury: Samples.jury) else { return }
-    var merger = ClosingMerger()
-    try? merger.add(inputs: stored.closing.inputs, warnings: stored.closing.warnings)
-    _ = merger.warnings(hasConnections: !stored.records.isEmpty)
     guard input.count.isMultiple(of: 2) else { return stored.write(as: .pick(input.count)) }
     var again = Judged(jury: Samples.jury)
     again.closing.inputs = stored.closing.inputs

@@ -9,7 +9,7 @@ extension Option {
     formats: ["text", "json", "ndjson"] + DigestFormat.names)
 }
 
-extension Traffic {
+extension Inputs {
   /// Reads everything and reports it in the chosen format. `repeating` gives the arguments with
   /// which a next command would see the same traffic.
   func report(

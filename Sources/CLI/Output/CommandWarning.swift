@@ -1,0 +1,78 @@
+import ATS
+import Advice
+import Evidence
+import Pipeline
+import Text
+import Wire
+
+/// What a command notices about its options and its result.
+enum CommandWarning: WarningCause {
+  case optionNeedsPackets(Option)
+  case judgedAgain(from: PolicySummary, to: PolicySummary)
+  case noApps
+
+  case baselineProfile(was: Profile, now: Profile)
+  /// Nil stands for ATS's defaults.
+  case baselinePlist(was: String?, now: String?)
+  case baselineNotWritten
+
+  case noOwnConnection
+  case noProcessesNamed
+  case everyAppUsed
+  case startsMissing(count: Int)
+  case hostsOverLimit(connectionCount: Int)
+  case predatesATS
+  case programLeftOut(plist: String, executable: String?)
+
+  var kind: Warning.Kind {
+    switch self {
+    case .optionNeedsPackets, .judgedAgain: .policy
+    case .noApps: .nothingToJudge
+    case .baselineProfile, .baselinePlist, .baselineNotWritten: .baseline
+    case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .startsMissing, .hostsOverLimit,
+      .predatesATS, .programLeftOut:
+      .suggest
+    }
+  }
+
+  var message: String {
+    switch self {
+    case .optionNeedsPackets(let option):
+      "--\(option.name) has no effect on a report, which holds no packets; give it with the capture"
+    case .judgedAgain(let stored, let now):
+      "a report made under \(stored.phrase) was judged again under \(now.phrase); give all of --plist, --os and --assume that apply"
+    case .noApps: "holds no app, Info.plist or Expo configuration"
+    case .baselineProfile(let was, let now):
+      "was made for \(was.name), but this check is for \(now.name)"
+    case .baselinePlist(let was, let now):
+      "was made under \(was ?? "ATS defaults"), but this check is under \(now ?? "ATS defaults")"
+    case .baselineNotWritten: "was not written"
+    case .noOwnConnection: "nothing to judge: no connection is the app's own"
+    case .noProcessesNamed:
+      "the capture names no processes, so other apps' hosts may be in the settings"
+    case .everyAppUsed: "every app's traffic was used; choose one with --process"
+    case .startsMissing(let count):
+      "the capture lacks the start of \(counted(count, "connection")), which may need more"
+    case .hostsOverLimit(let count):
+      "\(counted(count, "connection")) beyond the limit of \(counted(Recording.hostLimit, "host")) went unconsidered; narrow the traffic with --host"
+    case .predatesATS: "the app's SDK predates ATS; the settings are for a build with a later one"
+    case .programLeftOut(let plist, let executable):
+      "the traffic of \(plist) was left out, since that plist governs it; give it to --plist, with --process \(executable ?? "NAME")"
+    }
+  }
+}
+
+extension Arguments {
+  /// Prints warnings on standard error. `--quiet` leaves those that explain an exit code.
+  func announce(_ warnings: [Warning]) {
+    for warning in warnings {
+      if warning.isUnreadable {
+        Tool.report(InputError(warning.message, in: warning.file))
+      } else if warning.isNothingToJudge {
+        Tool.warn("nothing to judge: " + warning.sentence)
+      } else if !has(.quiet) {
+        Tool.warn(warning.sentence)
+      }
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import Evidence
+import Text
+import Wire
+
+/// Gathers the files and warnings of a run, in an order that does not depend on whether they come
+/// from captures or from stored reports of them.
+struct ClosingBuilder {
+  /// Keeps sums over the files far from overflow.
+  static let inputLimit: Int = 1 << 20
+  /// How many files' reasons for an empty result are given.
+  private static let reasonLimit: Int = 8
+
+  /// What to add to the ids of the next source's connections.
+  private(set) var flowCount: Int = 0
+
+  private var inputs: [InputSummary] = []
+  /// About something other than an input, such as the key log, so every stored report repeats them.
+  private var shared: [Warning] = []
+  private var seenShared: Set<Warning> = []
+  private var perFile: [Warning] = []
+  private var unreadable: [Warning] = []
+  private var reasons: [Warning] = []
+
+  mutating func add(_ source: SourceSummary) throws(InputError) {
+    guard inputs.count + source.inputs.count <= Self.inputLimit else {
+      throw InputError("the inputs are over the limit of \(counted(Self.inputLimit, "file"))")
+    }
+    inputs += source.inputs
+    flowCount += source.inputs.reduce(0) { $0 + $1.flowCount }
+    add(source.warnings, about: Set(source.inputs.map(\.file)))
+  }
+
+  mutating func add(_ warnings: [Warning], about files: Set<String> = []) {
+    for warning in warnings {
+      if warning.isNothingToJudge {
+        reasons.append(warning)
+      } else if warning.isUnreadable {
+        unreadable.append(warning)
+      } else if warning.file.map(files.contains) == true {
+        perFile.append(warning)
+      } else if seenShared.insert(warning).inserted {
+        shared.append(warning)
+      }
+    }
+  }
+
+  func complete(_ closing: inout Closing) {
+    closing.inputs = inputs
+    closing.emptyInputs = reasons
+    let isEmpty = closing.connectionCount == 0 && !inputs.isEmpty
+    closing.warnings = shared + perFile + (isEmpty ? reasonsForNothing : []) + unreadable
+  }
+
+  private var reasonsForNothing: [Warning] {
+    guard var first = reasons.first else { return [Warning(EmptyReason.noConnection)] }
+    guard inputs.count + unreadable.count == 1 else {
+      return Array(reasons.prefix(Self.reasonLimit))
+    }
+    // The only input needs no naming.
+    first.file = nil
+    return [first]
+  }
+}

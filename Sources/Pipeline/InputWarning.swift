@@ -1,0 +1,38 @@
+import Evidence
+import Text
+import Wire
+
+/// What is wrong with the files of a request, apart from their packets.
+package enum InputWarning: WarningCause {
+  /// A program whose Info.plist is lost has no name to be selected by, and no settings of its own.
+  case lostPlist(InputError)
+  case emptyKeyLog
+  case brokenKeyLogLines(count: Int)
+  case reportsPassedOver(count: Int)
+  case recordingsPassedOver(count: Int)
+  case unjudged(count: Int)
+
+  package var kind: Warning.Kind {
+    switch self {
+    case .lostPlist: .unreadablePlist
+    case .emptyKeyLog, .brokenKeyLogLines: .keyLog
+    case .reportsPassedOver, .recordingsPassedOver: .passedOver
+    case .unjudged: .notJudged
+    }
+  }
+
+  package var message: String {
+    switch self {
+    case .lostPlist(let error):
+      "\(error.description); that program's traffic may be left out, or judged under the app's settings"
+    case .emptyKeyLog: "holds no secrets in SSLKEYLOGFILE form, so none matched"
+    case .brokenKeyLogLines(let count): "\(counted(count, "line")) could not be read"
+    case .reportsPassedOver(let count):
+      "its recordings were read, and not its \(counted(count, "JSON report")); name a report to read it too"
+    case .recordingsPassedOver(let count):
+      "its JSON reports were read, and not its \(counted(count, "recording")); name a recording to read it too"
+    case .unjudged(let count):
+      "\(counted(count, "connection")) showed no hello or request, and went unjudged"
+    }
+  }
+}

@@ -1,0 +1,178 @@
+import Capture
+import Cryptography
+import Dissectors
+import Evidence
+import Platform
+import Probe
+import Text
+import Wire
+
+/// Reads sources and judges their connections. Other threads read, several sources at once, while
+/// the calling thread checks certificates and judges in the sources' order, so the outcome never
+/// depends on timing.
+package final class Pipeline {
+  package struct Request {
+    package var sources: [Source]
+    package var jury: Jury
+    package var inspector: ChainInspector
+    package var options: Source.Options = Source.Options()
+    /// Asks the servers of undetermined connections, which then come last.
+    package var prober: Prober?
+    package var probeObserver: ProbeObserver = ProbeObserver()
+    /// Otherwise a stored report keeps its verdicts, and all sources must share its policy.
+    package var judgesReportsAgain: Bool = true
+    /// Whether stored reports must also agree on the processes that they select.
+    package var needsOneSelection: Bool = false
+    /// What was noticed while the request was made.
+    package var warnings: [Warning] = []
+
+    package init(sources: [Source], jury: Jury, inspector: ChainInspector) {
+      self.sources = sources
+      self.jury = jury
+      self.inspector = inspector
+    }
+  }
+
+  /// How many batches a source may be read ahead by.
+  private static let backlog: Int = 8
+
+  /// What the connections are judged under. It is known before the first is handed over.
+  package private(set) var policy: PolicySummary
+  /// Whole once `run` has returned.
+  package private(set) var closing: Closing = Closing()
+  /// What each stored report was made under.
+  package private(set) var storedPolicies: [PolicySummary] = []
+
+  private let request: Request
+  private let ownPolicy: PolicySummary
+  /// The source that `policy` comes from.
+  private var policySource: String?
+  private var builder: ClosingBuilder = ClosingBuilder()
+
+  package init(_ request: Request) {
+    self.request = request
+    ownPolicy = request.jury.summary(selecting: request.options.selection)
+    policy = ownPolicy
+  }
+
+  /// Hands over each connection as it is judged. `pause` is called between batches, and about ten
+  /// times a second while a stream is silent. A source that cannot be read becomes a warning; it
+  /// throws if one fails after it gave connections, or was judged under another policy.
+  package func run(
+    receive: (ConnectionRecord) -> Void, pause: (Source.Status) -> Void = { _ in }
+  ) throws(InputError) {
+    _ = try request.options.selection.filter.map(PacketFilter.init)
+    let probe = request.prober.map {
+      CaptureProbe(prober: $0, jury: request.jury, selection: request.options.selection)
+    }
+    probe?.observer = request.probeObserver
+    func passOn(_ record: ConnectionRecord) {
+      closing.count(record.verdict)
+      receive(record)
+    }
+    func take(_ record: ConnectionRecord) {
+      if let probe { probe.add(record, passOn: passOn) } else { passOn(record) }
+    }
+
+    builder.add(request.warnings)
+    var waiting = request.sources[...]
+    var running: [(name: String, events: Channel<SourceEvent>)] = []
+    defer { for source in running { source.events.close() } }
+    while !waiting.isEmpty || !running.isEmpty {
+      while running.count < min(System.coreCount, 4), let source = waiting.popFirst() {
+        running.append((source.name, start(source)))
+      }
+      try drain(running[0].events, of: running[0].name, take: take, pause: pause)
+      running.removeFirst()
+    }
+    probe?.release(passOn)
+    builder.add(probe?.warnings ?? [])
+    builder.complete(&closing)
+  }
+
+  private func start(_ source: Source) -> Channel<SourceEvent> {
+    let events = Channel<SourceEvent>(capacity: Self.backlog)
+    let options = request.options
+    startThread {
+      let sink = SourceSink(name: source.name, options: options, events: events)
+      events.send(.end(Result { () throws(InputError) in try source.read(sink) }))
+    }
+    return events
+  }
+
+  private func drain(
+    _ events: Channel<SourceEvent>, of name: String, take: (ConnectionRecord) -> Void,
+    pause: (Source.Status) -> Void
+  ) throws(InputError) {
+    var hasBegun = false
+    while let event = events.receive() {
+      switch consume event {
+      case .observed(var batch, let status):
+        if !batch.isEmpty, !hasBegun {
+          try adopt(ownPolicy, of: name)
+          hasBegun = true
+        }
+        // Completing them in place spares a copy of each observation.
+        for index in batch.indices { take(judge(&batch[index], of: name)) }
+        pause(status)
+      case .storedPolicy(let stored):
+        storedPolicies.append(stored)
+        try adopt(policy(for: stored), of: name)
+        hasBegun = true
+      case .stored(let records):
+        for record in records { take(restore(record)) }
+      case .end(.success(let summary)): return try builder.add(summary)
+      case .end(.failure(let error)):
+        guard !hasBegun else { throw error.naming(name) }
+        return builder.add([Warning(unreadable: error.naming(name))])
+      }
+    }
+  }
+
+  private func judge(_ found: inout FoundConnection, of file: String) -> ConnectionRecord {
+    found.observation.id += builder.flowCount
+    if let sent = found.chain {
+      found.observation.chain = .seen(
+        request.inspector.inspect(sent, at: found.observation.opened.time))
+    }
+    return request.jury.record(found.observation, file: file)
+  }
+
+  private func restore(_ stored: ConnectionRecord) -> ConnectionRecord {
+    var observation = stored.observation
+    observation.id += builder.flowCount
+    if request.judgesReportsAgain { return request.jury.record(observation, file: stored.file) }
+    return ConnectionRecord(
+      file: stored.file, observation: observation, judgement: stored.judgement,
+      verdicts: stored.verdicts)
+  }
+
+  /// What a report's connections stand under in this run.
+  private func policy(for stored: PolicySummary) -> PolicySummary {
+    var policy = request.judgesReportsAgain ? ownPolicy : stored
+    let selecting = ownPolicy.processes.isEmpty ? stored : ownPolicy
+    policy.processes = selecting.processes
+    policy.areProcessesImplied = selecting.areProcessesImplied
+    return policy
+  }
+
+  /// Takes the first source's policy for all, and refuses one that differs from it.
+  private func adopt(_ own: PolicySummary, of name: String) throws(InputError) {
+    guard let policySource else {
+      policy = own
+      policySource = name
+      return
+    }
+    guard own.judgesLike(policy) else {
+      let other = own.phrase == policy.phrase ? "other ATS settings at that path" : policy.phrase
+      throw InputError(
+        "was judged under \(own.phrase), but \(policySource) under \(other); give --plist and --os to judge them alike",
+        in: name)
+    }
+    guard !request.needsOneSelection || Set(own.processes) == Set(policy.processes) else {
+      throw InputError(
+        "selects other processes than \(policySource) does; give --process to select alike",
+        in: name)
+    }
+  }
+}
