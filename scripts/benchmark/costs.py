@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import re
-import struct
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+from common.capture_files import LINK_ETHERNET, pcap, read_pcap
 
 from .cli import BUILD, print_table
 from .sections import Row, Target
@@ -78,17 +79,17 @@ def generate(folder: Path, shape: str, scale: float, length: int = 1) -> Path:
 
 def with_bulk_data(capture: Path) -> Path:
     """A copy in which a packet from the middle of a download is repeated many times."""
-    data, offset = capture.read_bytes(), 24
+    packets = list(read_pcap(capture.read_bytes()))
     full_segments: Counter[bytes] = Counter()
-    while max(full_segments.values(), default=0) < 20:
-        start = offset
-        (length,) = struct.unpack_from("<I", data, offset + 8)
-        offset += 16 + length
-        frame = data[start + 16 : offset]
-        if length > 1400 and frame[12:14] == b"\x08\x00":
-            full_segments[frame[26:38]] += 1  # IPv4 addresses and ports
+    for index, (_, frame) in enumerate(packets):
+        if len(frame) > 1400 and frame[12:14] == b"\x08\x00":
+            flow = frame[26:38]  # IPv4 addresses and ports
+            full_segments[flow] += 1
+            if full_segments[flow] == 20:
+                packets[index:index] = [packets[index]] * REPEATS
+                break
     copy = capture.with_stem("bulk")
-    copy.write_bytes(data[:start] + data[start:offset] * REPEATS + data[start:])
+    copy.write_bytes(pcap(LINK_ETHERNET, packets))
     copy.with_suffix(".ca.pem").write_bytes(capture.with_suffix(".ca.pem").read_bytes())
     return copy
 

@@ -11,8 +11,9 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from . import capture_files as files
-from .capture_files import LINK_ETHERNET, LINK_NULL, Packet, uint32
+from common import capture_files as files
+from common.capture_files import LINK_ETHERNET, LINK_NULL, Packet, uint32
+
 from .demo_scenario import CELLULAR_HOSTS
 from .model import Expected, Process, Scenario
 from .network import CLIENT_ADDRESSES

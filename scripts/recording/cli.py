@@ -15,11 +15,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from common.capture_files import plain_pcapng, read_pcap
+
 from . import apple_forms, demo_scenario, protocol_scenarios, rule_scenarios, tshark
-from .capture_files import plain_pcapng, read_pcap
+from .leaves import new_authority
 from .model import TRUST_ROOT, Case, RecordingError, Scenario
 from .network import ENVIRONMENT, private_network
-from .pki import Authority
 from .servers import Servers
 
 PACKAGES = {
@@ -59,7 +60,7 @@ def main() -> None:
             manifest = json.dumps([case.manifest_entry() for case in cases], indent=2)
             (Path(staging) / "manifest.json").write_text(manifest + "\n")
             publish(Path(staging), arguments.directory)
-    except (RecordingError, OSError, subprocess.SubprocessError) as error:
+    except (RecordingError, OSError, ValueError, subprocess.SubprocessError) as error:
         sys.exit(f"record-captures: {error}")
 
 
@@ -74,7 +75,7 @@ def check_machine() -> None:
 
 def record_all(scratch: Path, output: Path) -> list[Case]:
     """Private keys stay in `scratch`; only what is named here reaches `output`."""
-    authority = Authority(scratch)
+    authority = new_authority(scratch)
     for directory in (scratch, output):
         shutil.copyfile(authority.root.chain, directory / "ca.pem")
     servers = Servers(authority, scratch)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import clients, pki
+from . import clients, leaves
 from .model import (
     TLS10,
     TLS12,
@@ -54,7 +54,7 @@ def scenario(servers: Servers) -> Scenario:
     radio = servers.http("radio.example.org")
     pay = servers.static_rsa("pay.example.com")
     legacy = servers.tls10("legacy.example.com")
-    staging = servers.https("staging.example.com", pki.expired)
+    staging = servers.https("staging.example.com", leaves.expired)
     printer = servers.http("printer.local")
     weather = servers.http("weather.example.org")
 

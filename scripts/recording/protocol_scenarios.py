@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from . import clients, pki
+from . import clients, leaves
 from .model import TLS12, TLS13, TRUST_ROOT, Expected, Scenario, Visit, cleartext, handshake
 from .servers import RSA_GCM, Servers
 
@@ -111,7 +111,7 @@ def client_certificate(servers: Servers) -> Scenario:
         ssl_verify_client="on",
         ssl_client_certificate=str(authority.root.chain),
     )
-    user = pki.client_only(authority, "client.example.org")
+    user = leaves.client_only(authority, "client.example.org")
     client = clients.gnutls(server, f"--x509certfile={user.chain}", f"--x509keyfile={user.key}")
     shows = 'tcp.dstport == 443 && x509ce.dNSName == "client.example.org"'
     return Scenario(
@@ -134,7 +134,7 @@ def refused(servers: Servers) -> Scenario:
         expected = Expected(server.host, 443, "undetermined", outcome="server-refused", shows=shows)
         visits.append(Visit(server, clients.curl(server, *modern, succeeds=False), expected))
 
-    server = servers.https("rejected.example.com", pki.unknown_root)
+    server = servers.https("rejected.example.com", leaves.unknown_root)
     shows = "tls.alert_message.desc == 48 && tcp.dstport == 443"
     expected = handshake(server, TLS12, 0xC02B, "cert-trust", shows=shows)
     client = clients.curl(server, succeeds=False)

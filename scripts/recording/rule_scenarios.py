@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import clients, pki
+from . import clients, leaves
 from .model import TLS10, TLS12, TRUST_ROOT, Scenario, Visit, cleartext, handshake
 from .servers import RSA_GCM, Servers
 
@@ -52,8 +52,8 @@ def negotiation(servers: Servers) -> Iterator[Scenario]:
 
 def faulty_leaves(servers: Servers) -> Iterator[Scenario]:
     for rule, (label, about) in CERTIFICATE_FAULTS.items():
-        host, issue = f"{label}.example.com", pki.LEAVES[rule]
-        if issue is pki.small_key:
+        host, issue = f"{label}.example.com", leaves.LEAVES[rule]
+        if issue is leaves.small_key:
             server, suite = servers.https(host, issue, suite=RSA_GCM), 0xC02F
         else:
             server, suite = servers.https(host, issue), 0xC02B
@@ -78,7 +78,7 @@ def transparency(servers: Servers) -> Scenario:
 
 def pinning(servers: Servers) -> Scenario:
     server = servers.https("pinned.example.com")
-    other_key = pki.good(servers.authority, server.host)
+    other_key = leaves.good(servers.authority, server.host)
     pins = {server.host: {"NSPinnedLeafIdentities": [{"SPKI-SHA256-BASE64": other_key.pin()}]}}
     return Scenario(
         "cert-pinning",

@@ -8,7 +8,9 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from . import pki
+from common.pki import Authority
+
+from . import leaves
 from .model import Server
 
 ECDSA_GCM = "ECDHE-ECDSA-AES128-GCM-SHA256"
@@ -39,7 +41,7 @@ http {{
 class Servers:
     """Gives each host name an address of its own. Files go to `directory`."""
 
-    def __init__(self, authority: pki.Authority, directory: Path) -> None:
+    def __init__(self, authority: Authority, directory: Path) -> None:
         self.authority = authority
         self._directory = directory
         self._numbers: dict[str, int] = {}
@@ -52,7 +54,7 @@ class Servers:
     def https(
         self,
         host: str,
-        issue: pki.Issue = pki.good,
+        issue: leaves.Issue = leaves.good,
         *,
         version: str = "TLSv1.2",
         suite: str = ECDSA_GCM,
@@ -74,17 +76,17 @@ class Servers:
         return self._nginx(host, self._address(host, ipv6), 443, "ssl", directives | settings)
 
     def tls10(self, host: str) -> Server:
-        return self.https(host, pki.good_rsa, version="TLSv1", suite="ECDHE-RSA-AES128-SHA")
+        return self.https(host, leaves.good_rsa, version="TLSv1", suite="ECDHE-RSA-AES128-SHA")
 
     def static_rsa(self, host: str) -> Server:
-        return self.https(host, pki.good_rsa, suite="AES128-GCM-SHA256")
+        return self.https(host, leaves.good_rsa, suite="AES128-GCM-SHA256")
 
     def tls13(self, host: str, suite: str = "TLS_AES_128_GCM_SHA256", **settings: str) -> Server:
-        return self.https(host, pki.good, version="TLSv1.3", suite=suite, ipv6=False, **settings)
+        return self.https(host, leaves.good, version="TLSv1.3", suite=suite, ipv6=False, **settings)
 
     def openssl(self, host: str, suite: str, *options: str) -> Server:
         """TLS 1.2 with an RSA certificate."""
-        address, leaf = self._address(host), pki.good_rsa(self.authority, host)
+        address, leaf = self._address(host), leaves.good_rsa(self.authority, host)
         command = [
             *("openssl", "s_server", "-accept", f"{address}:443", "-WWW", "-tls1_2", "-no_ticket"),
             *("-cert", str(leaf.chain), "-key", str(leaf.key)),
@@ -95,7 +97,7 @@ class Servers:
 
     def gnutls(self, host: str, priority_flag: str) -> Server:
         """TLS 1.2. It listens on every address, so a scenario can have no other on its port."""
-        leaf = pki.good(self.authority, host)
+        leaf = leaves.good(self.authority, host)
         command = [
             *("gnutls-serv", "--port=443", "--http", "--disable-client-cert", "--noticket"),
             *(f"--x509certfile={leaf.chain}", f"--x509keyfile={leaf.key}"),
@@ -104,7 +106,7 @@ class Servers:
         return Server(host, self._address(host), 443, command)
 
     def quic(self, host: str, cipher: str, *options: str) -> Server:
-        address, leaf = self._address(host), pki.good(self.authority, host)
+        address, leaf = self._address(host), leaves.good(self.authority, host)
         command = [
             *("gtlsserver", "--quiet", "--no-pmtud", "--max-gso-dgrams=1", *options),
             f"--ciphers=NORMAL:-VERS-ALL:+VERS-TLS1.3:-CIPHER-ALL:+{cipher}",
@@ -114,7 +116,7 @@ class Servers:
         return Server(host, address, 443, command)
 
     def smtp(self, host: str) -> Server:
-        address, leaf = self._address(host), pki.good(self.authority, host)
+        address, leaf = self._address(host), leaves.good(self.authority, host)
         command = [
             # The greeting names the machine, so the server gets a host name of its own.
             *("unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"', host),

@@ -8,8 +8,10 @@ import math
 import tempfile
 from pathlib import Path
 
-from .packets import write_pcap
-from .pki import Authority
+from common.capture_files import LINK_ETHERNET, write_pcap
+
+from .chains import Chains
+from .packets import interleave
 from .scenario import START_SECONDS, Scenario
 from .shapes import SHAPES
 
@@ -63,9 +65,12 @@ def main() -> None:
     truth_file.unlink(missing_ok=True)  # written last, so that it marks a finished workload
 
     with tempfile.TemporaryDirectory() as key_directory:
-        authority = Authority(Path(key_directory), valid_at=START_SECONDS)
-        scenario = Scenario(authority, arguments.seed, arguments.scale, arguments.length)
-        packets = write_pcap(capture, SHAPES[arguments.workload](scenario))
+        chains = Chains(Path(key_directory), valid_at=START_SECONDS)
+        scenario = Scenario(chains, arguments.seed, arguments.scale, arguments.length)
+        flows = SHAPES[arguments.workload](scenario)
+        with capture.open("wb", buffering=1 << 20) as output:
+            packets = write_pcap(output, LINK_ETHERNET, interleave(flows))
+        (directory / f"{name}.ca.pem").write_bytes(chains.authority.root.chain.read_bytes())
 
     size = capture.stat().st_size
     truth = {
@@ -77,6 +82,5 @@ def main() -> None:
         "file_bytes": size,
         **scenario.truth.summary(),
     }
-    (directory / f"{name}.ca.pem").write_text(authority.root_pem)
     truth_file.write_text(json.dumps(truth, indent=2) + "\n")
     print(f"{capture}: {size / 1e6:.1f} MB, {packets} packets, {truth['connections']} connections")

@@ -6,7 +6,10 @@ import hmac
 import random
 import struct
 
-from . import aes, tls
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from . import tls
 from .packets import UDP, Endpoint, Flow, Route
 
 VERSION = (1).to_bytes(4, "big")
@@ -16,6 +19,7 @@ ACK_FRAME, CRYPTO_FRAME = b"\x02", b"\x06"
 DATAGRAM_SIZE = 1200
 CRYPTO_BYTES_PER_PACKET = 1100
 CONNECTION_ID_SIZE = 8
+TAG_SIZE = 16
 
 SUITES = {tls.QUIC.cipher: 0x1301, tls.QUIC_CCM.cipher: 0x1304}
 X25519, X25519_MLKEM768 = 0x001D, 0x11EC
@@ -34,20 +38,21 @@ class Sender:
         self.initials_sent = 0
         self._rng = rng
         secret = expand_label(hmac.digest(INITIAL_SALT, first_id, "sha256"), role + b" in", 32)
-        self._key = expand_label(secret, b"quic key", 16)
+        self._cipher = AESGCM(expand_label(secret, b"quic key", 16))
         self._iv = int.from_bytes(expand_label(secret, b"quic iv", 12), "big")
-        self._header_key = expand_label(secret, b"quic hp", 16)
+        header_key = algorithms.AES(expand_label(secret, b"quic hp", 16))
+        self._header_cipher = Cipher(header_key, modes.ECB()).encryptor()
 
     def initial(self, frames: bytes, padded_to: int = 0) -> bytes:
         """A protected packet with no token and a one-byte number (RFC 9001 §5.3, §5.4)."""
         number = self.initials_sent
         self.initials_sent += 1
         start = self._long_header(INITIAL) + varint(0)
-        overhead = len(start) + 2 + 1 + aes.TAG_SIZE  # the length and the packet number
+        overhead = len(start) + 2 + 1 + TAG_SIZE  # the length and the packet number
         frames = frames.ljust(padded_to - overhead, b"\0")
-        header = start + two_byte_varint(1 + len(frames) + aes.TAG_SIZE) + bytes([number])
-        sealed = aes.seal(self._key, (self._iv ^ number).to_bytes(12, "big"), header, frames)
-        mask = aes.encrypt_block(self._header_key, sealed[3:19])
+        header = start + two_byte_varint(1 + len(frames) + TAG_SIZE) + bytes([number])
+        sealed = self._cipher.encrypt((self._iv ^ number).to_bytes(12, "big"), frames, header)
+        mask = self._header_cipher.update(sealed[3:19])
         first_byte = header[0] ^ mask[0] & 0x0F
         return bytes([first_byte]) + header[1:-1] + bytes([number ^ mask[1]]) + sealed
 

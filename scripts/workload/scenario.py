@@ -7,12 +7,11 @@ import random
 import struct
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 
 from . import quic, tls
+from .chains import CHAIN_VARIANTS, Chains
 from .packets import UDP, Endpoint, Flow, Route, TcpConnection, TcpSide
-from .pki import CHAIN_VARIANTS, Authority
 
 SECOND = 1_000_000
 START_SECONDS = 1_767_268_800  # 2026-01-01 12:00:00 UTC
@@ -104,7 +103,7 @@ def endpoint(network: bytes, number: int, port: int) -> Endpoint:
 
 
 class Scenario:
-    def __init__(self, authority: Authority, seed: int, scale: float, length: int) -> None:
+    def __init__(self, chains: Chains, seed: int, scale: float, length: int) -> None:
         self.length = length
         """Multiplies the duration and all that happens in it, but not the hosts."""
         self.truth = Truth()
@@ -113,7 +112,7 @@ class Scenario:
         self.plan = random.Random(f"plan {seed}")
         self._wire = random.Random(f"wire {seed}")
         self.noise = self._wire.randbytes(tls.MAX_RECORD)
-        self._authority = authority
+        self._chains = chains
         self._scale = scale
         self._conversation_numbers = itertools.count()
 
@@ -139,20 +138,14 @@ class Scenario:
         return visits
 
     def _prepare_handshakes(self, hosts: list[Host]) -> None:
-        authority = self._authority
         recordings: dict[tuple[tls.Profile, int], tls.Recording] = {}
-        with ProcessPoolExecutor() as pool:  # signing the leaves is the slow part
-            jobs = []
-            for host in hosts:
-                if host.profile is None or host.profile.protocol == "quic":
-                    continue
-                setup = (host.profile, host.number % CHAIN_VARIANTS)
-                if setup not in recordings:
-                    recordings[setup] = tls.record_handshake(authority, host.name, *setup)
-                job = pool.submit(recordings[setup].flights_for, host.name, authority)
-                jobs.append((host, job))
-            for host, job in jobs:
-                host.flights = job.result()
+        for host in hosts:
+            if host.profile is None or host.profile.protocol == "quic":
+                continue
+            setup = (host.profile, host.number % CHAIN_VARIANTS)
+            if setup not in recordings:
+                recordings[setup] = tls.record_handshake(self._chains, host.name, *setup)
+            host.flights = recordings[setup].flights_for(host.name, self._chains)
 
     def start_times(self, count: int, seconds: int) -> list[int]:
         span = seconds * SECOND

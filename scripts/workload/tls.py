@@ -10,7 +10,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Literal
 
-from .pki import Authority, KeyKind
+from .chains import Chains, KeyKind
 
 HELLO_RANDOM = slice(11, 43)
 """Where the random lies in a record that starts with a ClientHello or a ServerHello."""
@@ -90,26 +90,24 @@ class Recording:
     leaf: bytes
     flights: list[bytes]
 
-    def flights_for(self, host: str, authority: Authority) -> list[bytes]:
+    def flights_for(self, host: str, chains: Chains) -> list[bytes]:
         """The same handshake with the name of `host` and, where it shows, its own leaf."""
         if len(host) != len(self.host):
             raise ValueError(f"{host} and {self.host} differ in length")
         client_hello, server_hello, *rest = self.flights
         client_hello = client_hello.replace(self.host.encode(), host.encode())
         if self.profile.shows_certificates:
-            leaf = authority.issue_leaf(host, self.profile.key, self.variant)
-            server_hello = server_hello.replace(self.leaf, leaf)
+            leaf = chains.leaf(host, self.profile.key, self.variant)
+            server_hello = server_hello.replace(self.leaf, leaf.der)
         return [client_hello, server_hello, *rest]
 
 
-def record_handshake(authority: Authority, host: str, profile: Profile, variant: int) -> Recording:
-    leaf = authority.issue_leaf(host, profile.key, variant)
-    chain = authority.directory / f"{host}.pem"
-    chain.write_text(ssl.DER_cert_to_PEM_cert(leaf) + authority.issuer(variant).chain_pem)
+def record_handshake(chains: Chains, host: str, profile: Profile, variant: int) -> Recording:
+    leaf = chains.leaf(host, profile.key, variant)
     offered = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES+SHA:kRSA+AESGCM:kRSA+AES+SHA"
     accepted = offered if profile.version == _V1_3 else profile.openssl_cipher
     server_context = _context(ssl.PROTOCOL_TLS_SERVER, profile.version, accepted)
-    server_context.load_cert_chain(chain, authority.leaf_keys[profile.key].path)
+    server_context.load_cert_chain(leaf.chain, leaf.key)
     client_context = _context(ssl.PROTOCOL_TLS_CLIENT, _V1_3, offered)
 
     upstream, downstream = ssl.MemoryBIO(), ssl.MemoryBIO()
@@ -126,7 +124,7 @@ def record_handshake(authority: Authority, host: str, profile: Profile, variant:
     negotiated = client.cipher()
     if negotiated is None or negotiated[0] != profile.openssl_cipher:
         raise RuntimeError(f"{host} negotiated {negotiated}, not {profile.openssl_cipher}")
-    return Recording(host, profile, variant, leaf, flights)
+    return Recording(host, profile, variant, leaf.der, flights)
 
 
 def with_fresh_random(flight: bytes, rng: random.Random) -> bytes:

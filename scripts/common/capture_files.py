@@ -1,12 +1,11 @@
-"""Just enough of pcap and pcapng, little-endian, to write a recording in another form."""
+"""Just enough of pcap and pcapng, little-endian."""
 
 from __future__ import annotations
 
+import io
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
-
-from .model import RecordingError
+from typing import BinaryIO, NamedTuple
 
 LINK_NULL, LINK_ETHERNET = 0, 1
 SNAPSHOT_LENGTH = 262_144
@@ -24,7 +23,7 @@ class Packet(NamedTuple):
 
 def read_pcap(contents: bytes) -> Iterator[Packet]:
     if PCAP_HEADER.unpack_from(contents)[0] != PCAP_MAGIC:
-        raise RecordingError("tcpdump did not write little-endian pcap")
+        raise ValueError("the capture is not little-endian pcap")
     offset = PCAP_HEADER.size
     while offset < len(contents):
         seconds, fraction, length, _ = PCAP_RECORD.unpack_from(contents, offset)
@@ -32,11 +31,20 @@ def read_pcap(contents: bytes) -> Iterator[Packet]:
         yield Packet(seconds * 1_000_000 + fraction, contents[offset - length : offset])
 
 
+def write_pcap(output: BinaryIO, link_type: int, packets: Iterable[tuple[int, bytes]]) -> int:
+    """Returns the number of packets."""
+    count = 0
+    output.write(PCAP_HEADER.pack(PCAP_MAGIC, 2, 4, 0, 0, SNAPSHOT_LENGTH, link_type))
+    for time, data in packets:
+        output.write(PCAP_RECORD.pack(*divmod(time, 1_000_000), len(data), len(data)) + data)
+        count += 1
+    return count
+
+
 def pcap(link_type: int, packets: Iterable[Packet]) -> bytes:
-    return PCAP_HEADER.pack(PCAP_MAGIC, 2, 4, 0, 0, SNAPSHOT_LENGTH, link_type) + b"".join(
-        PCAP_RECORD.pack(*divmod(time, 1_000_000), len(data), len(data)) + data
-        for time, data in packets
-    )
+    output = io.BytesIO()
+    write_pcap(output, link_type, packets)
+    return output.getvalue()
 
 
 def plain_pcapng(packets: Iterable[Packet], keylog: bytes = b"") -> bytes:

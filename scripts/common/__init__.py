@@ -1,0 +1,1 @@
+"""What the recordings, the workloads and the benchmarks share."""
