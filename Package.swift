@@ -47,6 +47,9 @@ let synthetic: [Target.Dependency] = traffic + ["Cryptography", "Capture", "Supp
 
 let libraries: [Target] = [
   library("CPcap"),
+  library("CResolver"),
+  .target(name: "CEncodings"),
+  library("CIDN", pkgConfig: "libidn2", brew: ["libidn2"]),
   library("CCrypto", pkgConfig: "libcrypto", brew: ["openssl@3"]),
   library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
   library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
@@ -56,13 +59,13 @@ let libraries: [Target] = [
 
 /// `docs/architecture.md` says what each holds and may import.
 let modules: [Target] = [
-  module("Wire", isOnPacketPath: true),
+  module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true),
   module("Text", uses: ["Wire"]),
   module("PropertyList", uses: ["Wire", "Text"]),
   module("Evidence", uses: ["Wire", "Text"]),
   module("Packets", uses: base, isOnPacketPath: true),
   module("Dissectors", uses: base + ["Packets"], isOnPacketPath: true),
-  module("ATS", uses: base + ["PropertyList"]),
+  module("ATS", uses: base + ["PropertyList", "CIDN"]),
   module("Advice", uses: base + ["PropertyList", "ATS"]),
 
   module("Platform", uses: ["Wire", "Text"]),

@@ -9,6 +9,7 @@ class Atscap < Formula
   depends_on "brotli"
   depends_on "ca-certificates"
   depends_on "libarchive"
+  depends_on "libidn2"
   depends_on "libpsl"
   depends_on :macos
   depends_on "openssl@3"

@@ -33,7 +33,7 @@ package struct App: Sendable {
 
   private static func plistBytes(at path: String) throws(InputError) -> [UInt8] {
     do {
-      return try Files.contents(of: path, limit: Limits.propertyList.byteCount)
+      return try SmallFile(propertyList: path).propertyList()
     } catch {
       guard error.cause.includes("limit"), path == "-" || Files.kind(of: path) == .other else {
         throw error

@@ -41,9 +41,10 @@ enum AppSearch {
 
   /// An Info.plist under another name, as in a collection. A broken one counts, to be reported.
   private static func isInfoPlist(_ path: String) -> Bool {
-    guard let bytes = try? Files.contents(of: path, limit: Limits.propertyList.byteCount) else {
-      return false
-    }
+    guard let file = try? SmallFile(propertyList: path) else { return false }
+    // Without its zeros, text in a refused encoding still shows the keys.
+    let withoutZeros = file.bytes.filter { $0 != 0 }
+    let bytes = (try? file.propertyList()) ?? withoutZeros
     let keys = [InfoPlist.transportSecurityKey, "CFBundleExecutable"]
     guard let plist = try? InfoPlist(bytes: bytes) else {
       return keys.contains(where: String(decodingFile: bytes).includes)
@@ -53,7 +54,7 @@ enum AppSearch {
 
   /// Other tools have an `app.json` too. A broken one that mentions Expo counts, to be reported.
   private static func isExpo(_ path: String) -> Bool {
-    guard let bytes = try? Files.contents(of: path, limit: Limits.propertyList.byteCount) else {
+    guard let bytes = try? SmallFile(propertyList: path).propertyList() else {
       return true
     }
     return (try? InfoPlist(bytes: bytes))?.isExpo

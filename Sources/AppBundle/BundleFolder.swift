@@ -72,7 +72,7 @@ struct BundleFolder {
     Result { () throws(InputError) in
       // Opening a pipe would wait for ever.
       guard Files.kind(of: path) == .file else { throw InputError("is not a regular file") }
-      return try Files.contents(of: path, limit: Limits.propertyList.byteCount)
+      return try SmallFile(propertyList: path).propertyList()
     }
   }
 

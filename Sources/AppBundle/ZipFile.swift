@@ -24,7 +24,7 @@ final class ZipFile {
   var hasZipSignature: Bool {
     var start: [UInt8] = [0, 0, 0, 0]
     return System.retrying { pread(descriptor, &start, 4, 0) } == 4
-      && (start == [0x50, 0x4B, 3, 4] || start == [0x50, 0x4B, 5, 6])
+      && ["PK\u{3}\u{4}", "PK\u{5}\u{6}"].contains { start.elementsEqual($0.utf8) }
   }
 
   func allowAnotherEntry() {

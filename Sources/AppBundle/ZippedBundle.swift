@@ -40,7 +40,8 @@ struct ZippedBundle {
         .failure(InputError("is not a regular file"))
       } else {
         Result { () throws(InputError) in
-          try archive.contents(stoppingPast: Limits.propertyList.byteCount)
+          let bytes = try archive.contents(stoppingPast: Limits.propertyList.byteCount)
+          return try SmallFile(bytes: bytes).propertyList()
         }
       }
     try BundleLimits.check(plistByteCount: archive.inflatedByteCount)
@@ -56,7 +57,8 @@ struct ZippedBundle {
       var kind = BundleLayout.kind(named: folders[last])
     else { return nil }
     let app = folders[...last].joined(separator: "/")
-    var (path, depth) = (app, 1)
+    var path = app
+    var depth = 1
     while true {
       if bundles[path] == nil { bundles[path] = Bundle(kind: kind, app: app) }
       try BundleLimits.check(componentCount: bundles.count)
@@ -68,7 +70,8 @@ struct ZippedBundle {
       }
       guard let place else { return (path, parts[(last + 1)...].joined(separator: "/")) }
       last += place.folder.count + 1
-      (kind, depth) = (place.kind(inside: kind), depth + 1)
+      kind = place.kind(inside: kind)
+      depth = depth + 1
       path = folders[...last].joined(separator: "/")
     }
   }

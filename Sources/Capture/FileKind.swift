@@ -9,6 +9,7 @@ enum FileKind {
   case other(cause: String)
 
   static let magicByteCount: Int = 4
+  private static let utf16Mark: UInt16 = 0xFEFF
 
   init(head: [UInt8]) {
     self = head.withReader { bytes in
@@ -39,9 +40,9 @@ enum FileKind {
     if bytes.count < magicByteCount {
       return "is cut short after \(counted(bytes.count, "byte")), before any packet"
     }
-    if bytes.peek(UInt16.self) == 0xFFFE, text.unicodeScalars.contains("\0") {
+    if [ByteOrder.little, .big].contains(where: { bytes.peek(order: $0) == utf16Mark }) {
       return
-        "was re-encoded as text, as PowerShell's > does; have the recorder write the file itself with -w"
+        "is text in UTF-16, as PowerShell's > writes it; save a report as UTF-8, and have a recorder write its capture itself with -w"
     }
     if text.unicodeScalars.prefix(1024).allSatisfy({
       $0.value >= 0x20 && $0 != "\u{FFFD}" || $0 == "\n" || $0 == "\t"

@@ -26,7 +26,7 @@ package enum CertificateFile {
     if bytes.count > 2, bytes[0] == 0x30, (0x81...0x83).contains(bytes[1]) {
       return splitDER(bytes)
     }
-    let text = String(decodingFile: bytes)
+    let text = String(decodingFile: try SmallFile(bytes: bytes).utf8())
     var found: [[UInt8]] = []
     var line = 1
     for (index, block) in text.components(separatedBy: "-----BEGIN ").enumerated() {

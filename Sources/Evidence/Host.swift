@@ -66,6 +66,16 @@ package struct Host: Hashable, Sendable {
     return (String(decoding: literal, as: UTF8.self), isBracketed ? port : nil)
   }
 
+  /// The host and port in text that need not be a valid URL, such as a mistyped exception domain
+  /// or a URL in a log. For real URLs the edges have `ParsedURL`.
+  package static func authority(inLooseURL text: String) -> String {
+    var rest = text.utf8[...].drop { $0.isLetter || $0.isDigit || $0 == UInt8(ascii: "*") }
+    rest = rest.starts(with: "://".utf8) ? rest.dropFirst(3) : text.utf8[...]
+    let authority = rest.prefix { !"/?#\\".utf8.contains($0) }
+    let parts = authority.split(separator: UInt8(ascii: "@"), omittingEmptySubsequences: false)
+    return String(decoding: parts.last ?? authority, as: UTF8.self)
+  }
+
   /// `host:port`, with brackets round an IPv6 address.
   package static func authority(_ host: String, port: UInt16) -> String {
     host.utf8.contains(UInt8(ascii: ":")) ? "[\(host)]:\(port)" : "\(host):\(port)"

@@ -6,7 +6,7 @@ import Wire
 extension Pipeline.Request {
   /// Reads an SSLKEYLOGFILE, and warns of what it could not use.
   package mutating func loadKeyLog(_ path: String) throws(InputError) {
-    options.keyLog.add(try Files.contents(of: path, limit: KeyLog.fileByteLimit))
+    options.keyLog.add(try SmallFile(path, limit: KeyLog.fileByteLimit).utf8())
     let file = Files.displayName(path)
     let brokenCount = options.keyLog.brokenLineCount
     if options.keyLog.entryCount == 0 {

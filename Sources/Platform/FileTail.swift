@@ -15,7 +15,8 @@ package final class FileTail {
     guard stat(path, &status) == 0, status.st_mode & S_IFMT == S_IFREG else { return [] }
     // A file that was replaced or emptied is read from its start.
     if UInt64(status.st_ino) != inode || status.st_size < position {
-      (inode, position) = (UInt64(status.st_ino), 0)
+      inode = UInt64(status.st_ino)
+      position = 0
     }
     guard status.st_size > position, let descriptor = try? Files.openForReading(path) else {
       return []
@@ -26,7 +27,7 @@ package final class FileTail {
       pread(descriptor, $0.baseAddress, $0.count, off_t(position))
     }
     let end =
-      bytes.prefix(max(count, 0)).lastIndex(of: 0x0A).map { $0 + 1 }
+      bytes.prefix(max(count, 0)).lastIndex(of: UInt8(ascii: "\n")).map { $0 + 1 }
       ?? (count == Self.readLimit ? count : 0)
     position += end
     return Array(bytes[..<end])

@@ -19,7 +19,8 @@ package enum Files {
 
   /// `left` may be `-`: on macOS, /dev/stdin does not have the device of the file behind it.
   package static func isSameFile(_ left: String, _ right: String) -> Bool {
-    var (one, other) = (stat(), stat())
+    var one = stat()
+    var other = stat()
     let status = left == "-" ? fstat(STDIN_FILENO, &one) : stat(left, &one)
     return status == 0 && stat(right, &other) == 0 && one.st_dev == other.st_dev
       && one.st_ino == other.st_ino

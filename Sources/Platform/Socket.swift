@@ -56,7 +56,9 @@ package final class Socket {
       var status: Int32 = 0
       let bytes = [UInt8](unsafeUninitializedCapacity: Self.chunkByteCount) { buffer, count in
         count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
-        if count < 0 { (status, count) = (errno, 0) }
+        guard count < 0 else { return }
+        status = errno
+        count = 0
       }
       if status == 0 { return bytes }
       guard status == EAGAIN || status == EINTR else { throw Self.failure(status) }
@@ -84,12 +86,14 @@ package final class Socket {
     }
     if peer.address.isV4 {
       var address = sockaddr_in()
-      (address.sin_family, address.sin_port) = (sa_family_t(AF_INET), peer.port.bigEndian)
+      address.sin_family = sa_family_t(AF_INET)
+      address.sin_port = peer.port.bigEndian
       withUnsafeMutableBytes(of: &address.sin_addr) { $0.copyBytes(from: peer.address.bytes) }
       return connecting(to: address)
     }
     var address = sockaddr_in6()
-    (address.sin6_family, address.sin6_port) = (sa_family_t(AF_INET6), peer.port.bigEndian)
+    address.sin6_family = sa_family_t(AF_INET6)
+    address.sin6_port = peer.port.bigEndian
     withUnsafeMutableBytes(of: &address.sin6_addr) { $0.copyBytes(from: peer.address.bytes) }
     return connecting(to: address)
   }

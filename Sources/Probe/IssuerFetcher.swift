@@ -14,11 +14,11 @@ struct IssuerFetcher {
   let deadline: Deadline
 
   func certificates(at first: String) throws(ProbeFailure) -> [[UInt8]] {
-    var url = first
+    var url = ParsedURL(first)
     for _ in 0...Self.redirectLimit {
       let response = try get(url)
       if [301, 302, 303, 307, 308].contains(response.status), let location = response.location {
-        url = Self.resolve(location, against: URLParts(url))
+        url = url?.following(location)
         continue
       }
       guard response.status == 200 else { throw failure("the answer was HTTP \(response.status)") }
@@ -29,14 +29,13 @@ struct IssuerFetcher {
     throw failure("it redirects more than \(Self.redirectLimit) times")
   }
 
-  private func get(_ url: String) throws(ProbeFailure) -> Response {
-    let parts = URLParts(url)
-    guard parts.scheme == "http", url.utf8.count <= Self.urlLimit,
-      url.utf8.allSatisfy({ (0x21...0x7E).contains($0) }), let target = try? Target(parsing: url)
+  private func get(_ url: ParsedURL?) throws(ProbeFailure) -> Response {
+    guard let url, url.scheme == "http", url.resource.utf8.count <= Self.urlLimit,
+      let target = try? Target(url)
     else { throw failure("only plain http URLs are followed") }
     let socket = try dialer.connect(to: target, by: deadline)
     // HTTP/1.0 rules out a chunked answer.
-    let request = "GET \(parts.resource) HTTP/1.0\r\nHost: \(parts.authority)\r\n"
+    let request = "GET \(url.resource) HTTP/1.0\r\nHost: \(url.authority)\r\n"
     var bytes: [UInt8] = []
     var response: Response?
     do {
@@ -44,7 +43,7 @@ struct IssuerFetcher {
       while bytes.count <= Self.byteLimit, response?.isComplete != true {
         let more = try socket.read()
         if more.isEmpty { break }
-        let mayEndHead = response == nil && more.contains(0x0A)
+        let mayEndHead = response == nil && more.contains(UInt8(ascii: "\n"))
         bytes += more
         response?.body += more
         if mayEndHead { response = Response(bytes) }
@@ -61,14 +60,6 @@ struct IssuerFetcher {
 
   private func failure(_ cause: String) -> ProbeFailure {
     ProbeFailure("issuer not fetched", cause)
-  }
-
-  /// RFC 3986 §5.2, leaving dot segments to the server.
-  private static func resolve(_ location: String, against base: URLParts) -> String {
-    if URLParts(location).scheme != nil { return location }
-    if location.hasPrefix("//") { return "http:" + location }
-    let folder = base.resource.prefix { $0 != "?" }.reversed().drop { $0 != "/" }.reversed()
-    return "http://" + base.authority + (location.hasPrefix("/") ? "" : String(folder)) + location
   }
 
   private struct Response {

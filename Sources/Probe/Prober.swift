@@ -38,10 +38,10 @@ package final class Prober: Sendable {
         let url = chain.path.last?.issuerURLs.first(where: { !tried.contains($0) })
       else { return (chain, download) }
       tried.insert(url)
-      let parts = URLParts(url)
+      let parts = ParsedURL(url)
       // An LDAP URL after a failed HTTP one would only hide the cause that matters.
-      guard parts.scheme == "http" || download == nil else { continue }
-      let shown = "\(parts.scheme ?? "")://\(parts.authority)\(parts.resource.prefix { $0 != "?" })"
+      guard parts?.scheme == "http" || download == nil else { continue }
+      let shown = parts?.shown ?? "a malformed URL"
       download = Download(url: String(shown.prefix(200)))
       do { issuers += try fetcher.certificates(at: url) } catch { download?.failure = error }
     }

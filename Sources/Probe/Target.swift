@@ -1,4 +1,5 @@
 import Evidence
+import Platform
 import Wire
 
 /// A server to ask, and how to find it.
@@ -22,25 +23,33 @@ package struct Target: Hashable, Sendable {
 
   /// Takes `HOST[:PORT]` or a URL. Errors never repeat a URL's credentials, path or query.
   package init(parsing text: String) throws(InputError) {
-    let url = URLParts(text)
+    // Foundation converts international names on some platforms only.
+    guard Host.authority(inLooseURL: text).allSatisfy(\.isASCII) else {
+      throw InputError("a host's name is not ASCII; give it in its xn-- form")
+    }
+    guard let url = ParsedURL(text) else {
+      let isBare = !text.contains(where: "@/?#".contains)
+      let subject = isBare ? "\"\(text.prefix(80))\"" : "the start of this URL"
+      throw InputError("\(subject) is no host name or address, with a port from 1 to 65535")
+    }
+    try self.init(url)
+  }
+
+  package init(_ url: ParsedURL) throws(InputError) {
     func refuse(_ cause: String) -> InputError {
       InputError("\"\(url.authority.prefix(80))\" \(cause)")
     }
     guard ["https", "wss", "http", "ws"].contains(url.scheme ?? "https") else {
       throw refuse("has the scheme \(url.scheme?.prefix(20) ?? ""); give https, wss, http or ws")
     }
-    let (name, port) = Host.split(authority: url.authority)
-    let host = Host(url.authority, source: .sni)
-    guard name.utf8.allSatisfy({ $0 < 0x80 }) else {
-      throw refuse("is not ASCII; give the name in its xn-- form")
-    }
-    guard !url.authority.contains("%") else { throw refuse("has a zone or an escape in it") }
+    guard !url.host.contains("%") else { throw refuse("has a zone, a space or an escape in it") }
+    host = Host(url.host, source: .sni)
     guard host.isProbeable else { throw refuse("is no host name or address") }
-    let isBare = url.authority == name || url.authority == "[\(name)]"
-    guard port ?? 0 > 0 || isBare else { throw refuse("needs a port from 1 to 65535") }
     isCleartext = url.scheme == "http" || url.scheme == "ws"
-    self.host = host
-    self.port = port ?? (isCleartext ? 80 : 443)
+    guard let port = UInt16(exactly: url.port ?? (isCleartext ? 80 : 443)), port > 0 else {
+      throw refuse("needs a port from 1 to 65535")
+    }
+    self.port = port
   }
 
   package var name: String { host.name ?? "" }
@@ -48,7 +57,8 @@ package struct Target: Hashable, Sendable {
 
   /// An address is never sent as a server name, nor is a trailing dot (RFC 6066 §3).
   package var serverName: String? {
-    host.address != nil ? nil : name.hasSuffix(".") ? String(name.dropLast()) : name
+    guard host.address == nil else { return nil }
+    return name.hasSuffix(".") ? String(name.dropLast()) : name
   }
 }
 

@@ -16,10 +16,10 @@ package struct Document: Equatable, Sendable {
   package var root: Node
   package var form: Form
 
-  /// Reads any form in any text encoding, recognising both by content.
+  /// Reads any form, recognising it by content. Text is UTF-8.
   package static func parse(_ bytes: [UInt8]) throws(InputError) -> Document {
     try Limits.propertyList.check(byteCount: bytes.count)
-    if bytes.starts(with: "bplist".utf8) {
+    if isBinary(bytes) {
       return Document(root: try BinaryParser.parse(bytes), form: .binary)
     }
     let text = unfenced(Array(String(decodingFile: bytes).utf8))
@@ -30,6 +30,8 @@ package struct Document: Equatable, Sendable {
         ?? error
     }
   }
+
+  package static func isBinary(_ bytes: [UInt8]) -> Bool { bytes.starts(with: "bplist".utf8) }
 
   private static func parse(text: TextCursor) throws(InputError) -> Document {
     var start = text
@@ -49,9 +51,10 @@ package struct Document: Equatable, Sendable {
   /// numbers.
   private static func unfenced(_ text: [UInt8]) -> [UInt8] {
     let fence = "```".utf8
-    guard let start = text.firstIndex(where: { $0 > 0x20 }), text[start...].starts(with: fence),
-      let first = text[start...].firstIndex(of: 0x0A),
-      let last = text.lastIndex(where: { $0 > 0x20 }), last >= first + fence.count,
+    guard let start = text.firstIndex(where: { $0 > UInt8(ascii: " ") }),
+      text[start...].starts(with: fence),
+      let first = text[start...].firstIndex(of: UInt8(ascii: "\n")),
+      let last = text.lastIndex(where: { $0 > UInt8(ascii: " ") }), last >= first + fence.count,
       text[...last].suffix(fence.count).elementsEqual(fence)
     else { return text }
     return Array(text[..<start] + text[first...last - fence.count])

@@ -67,16 +67,19 @@ package struct InfoPlist: Equatable, Sendable {
   /// top level are misplaced, never the ATS dictionary alone.
   package init(bundled bytes: [UInt8]) throws(InputError) {
     let document = try Document.parse(bytes)
-    (root, form) = (document.root, document.form)
+    root = document.root
+    form = document.form
     guard root.members != nil else { throw InputError(Self.notDictionary, line: root.line) }
   }
 
   /// Finds the dictionary in a document's top-level value.
   package init(root top: Node, form: Document.Form = .xml) {
-    (root, self.form) = (top, form)
+    root = top
+    self.form = form
     guard top[Self.transportSecurityKey] == nil else { return }
     if let configuration = Self.expoConfiguration(in: top) {
-      (origin, expo) = (.expo, configuration)
+      origin = .expo
+      expo = configuration
       root = ["ios", "infoPlist"].reduce(configuration) { parent, key in
         guard parent.members != nil else { return parent }
         guard let child = parent[key], child.value != .null else { return Node(.dictionary([])) }

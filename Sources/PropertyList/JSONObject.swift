@@ -15,7 +15,9 @@ package struct JSONObject {
     guard let members = node.members else {
       throw InputError("\(role) must be a JSON object", line: node.line)
     }
-    (self.members, self.role, line) = (members, role, node.line)
+    self.members = members
+    self.role = role
+    line = node.line
   }
 
   package func has(_ key: String) -> Bool { node(key) != nil }

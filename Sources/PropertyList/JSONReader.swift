@@ -1,14 +1,15 @@
 import Text
 import Wire
 
-/// Strict JSON, for baselines and reports, in any encoding and within `Limits.json`.
+/// Strict JSON, for baselines and reports, in UTF-8 and within `Limits.json`.
 package struct JSONReader {
   /// The parser looks at most this far past where it stops, so an outcome nearer than this to the
   /// end of the buffer may change once more text arrives.
   private static let lookahead: Int = 16
 
   private var parser: JSONParser
-  private var source: ChunkDecoder
+  private let nextChunk: () throws(InputError) -> [UInt8]
+  private var isFinished: Bool = false
   /// The bytes of text that `attempt` has consumed since this was last reset.
   private var byteCount: Int = 0
 
@@ -33,7 +34,7 @@ package struct JSONReader {
   ) throws(InputError) -> Node {
     try withoutActuallyEscaping(nextChunk) { nextChunk throws(InputError) in
       let parser = JSONParser(cursor: TextCursor([], limits: limits), isStrict: true)
-      var reader = JSONReader(parser: parser, source: ChunkDecoder(nextChunk))
+      var reader = JSONReader(parser: parser, nextChunk: nextChunk)
       return try reader.readObject(streaming: name, to: receive)
     }
   }
@@ -42,6 +43,7 @@ package struct JSONReader {
     streaming name: String, to receive: (Node, Node) throws(InputError) -> Void
   ) throws(InputError) -> Node {
     try attempt { parser throws(InputError) in
+      _ = parser.cursor.take(text: "\u{FEFF}")
       try parser.checkNotEmpty()
       guard try parser.take("{") else { throw parser.cursor.expected("a JSON object") }
     }
@@ -78,11 +80,16 @@ package struct JSONReader {
     try attempt { parser throws(InputError) in
       guard try parser.take("[") else { throw parser.cursor.expected("the array \(name.quoted)") }
     }
-    let spentOnMembers = (byteCount, parser.cursor.nodeCount)
-    defer { (byteCount, parser.cursor.nodeCount) = spentOnMembers }
+    let bytesOfMembers = byteCount
+    let nodesOfMembers = parser.cursor.nodeCount
+    defer {
+      byteCount = bytesOfMembers
+      parser.cursor.nodeCount = nodesOfMembers
+    }
     var isFirst = true
     while true {
-      (byteCount, parser.cursor.nodeCount) = (0, 0)
+      byteCount = 0
+      parser.cursor.nodeCount = 0
       let element = try attempt { parser throws(InputError) in
         try parser.hasNext(before: "]", isFirst: isFirst) ? parser.readValue(depth: 3) : nil
       }
@@ -98,7 +105,8 @@ package struct JSONReader {
     _ step: (inout JSONParser) throws(InputError) -> Value
   ) throws(InputError) -> Value {
     let limit = parser.cursor.limits.byteCount
-    let (line, nodeCount) = (parser.cursor.line, parser.cursor.nodeCount)
+    let line = parser.cursor.line
+    let nodeCount = parser.cursor.nodeCount
     while true {
       let start = parser.cursor.offset
       let outcome = Result { () throws(InputError) in try step(&parser) }
@@ -108,7 +116,7 @@ package struct JSONReader {
         throw InputError(
           "holds a value larger than the limit of \(limit >> 20) MiB", line: line)
       }
-      if source.isFinished || parser.cursor.remainingCount >= Self.lookahead {
+      if isFinished || parser.cursor.remainingCount >= Self.lookahead {
         byteCount += length
         return try outcome.get()
       }
@@ -116,8 +124,10 @@ package struct JSONReader {
       parser.cursor.nodeCount = nodeCount
       let wanted = min(2 * parser.cursor.remainingCount, room + Self.lookahead)
       repeat {
-        parser.cursor.append(try source.next())
-      } while !source.isFinished && parser.cursor.remainingCount < wanted
+        let chunk = try nextChunk()
+        isFinished = chunk.isEmpty
+        parser.cursor.append(chunk)
+      } while !isFinished && parser.cursor.remainingCount < wanted
     }
   }
 }

@@ -10,7 +10,8 @@ extension String {
       return self
     }
     let joiner: Unicode.Scalar = "\u{34F}"
-    var (text, run) = ("", 0)
+    var text = ""
+    var run = 0
     for scalar in unicodeScalars {
       let category = scalar.isASCII || scalar == joiner ? nil : scalar.properties.generalCategory
       run = category == .nonspacingMark || category == .spacingMark ? run + 1 : 0

@@ -21,7 +21,9 @@ extension StringProtocol {
   /// The text with controls, direction overrides and invisible characters spelt out as `\u{…}`,
   /// so that other people's text cannot steer a terminal or disguise itself.
   package var printable: String {
-    guard utf8.contains(where: { $0 < 0x20 || $0 >= 0x7F }) else { return String(self) }
+    guard utf8.contains(where: { $0 < UInt8(ascii: " ") || $0 > UInt8(ascii: "~") }) else {
+      return String(self)
+    }
     var text = ""
     for scalar in unicodeScalars {
       switch scalar.properties.generalCategory {
@@ -57,7 +59,8 @@ private func editDistance(_ left: [UInt8], _ right: [UInt8]) -> Int {
       }
       current.append(cost)
     }
-    (twoAbove, above) = (above, current)
+    twoAbove = above
+    above = current
   }
   return above[right.count]
 }

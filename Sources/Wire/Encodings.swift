@@ -1,17 +1,28 @@
+internal import CEncodings
+internal import CResolver
+
 extension UInt8 {
-  @inlinable package var isDigit: Bool { self &- 48 < 10 }
+  @inlinable package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 
-  @inlinable package var isLetter: Bool { (self | 0x20) &- 97 < 26 }
+  @inlinable package var isLetter: Bool { (self | Self.caseBit) &- UInt8(ascii: "a") < 26 }
 
-  @inlinable package var asciiLowercased: UInt8 { self &- 65 < 26 ? self | 0x20 : self }
+  @inlinable package var asciiLowercased: UInt8 {
+    self &- UInt8(ascii: "A") < 26 ? self | Self.caseBit : self
+  }
+
+  /// What sets an ASCII letter apart from its capital.
+  @inlinable static var caseBit: UInt8 { 0x20 }
 
   package var hexDigitValue: UInt8? {
-    if isDigit { return self - 48 }
-    return asciiLowercased &- 97 < 6 ? asciiLowercased - 87 : nil
+    if isDigit { return self - UInt8(ascii: "0") }
+    let letter = asciiLowercased &- UInt8(ascii: "a")
+    return letter < 6 ? letter + 10 : nil
   }
 
   @inlinable
-  package init(hexDigit value: UInt8) { self = value < 10 ? 48 &+ value : 87 &+ value }
+  package init(hexDigit value: UInt8) {
+    self = value < 10 ? UInt8(ascii: "0") &+ value : UInt8(ascii: "a") &+ value &- 10
+  }
 }
 
 extension StringProtocol {
@@ -43,10 +54,11 @@ extension UInt16 {
   /// The form in which IANA registries list code points: `0xC02F`.
   package var codePoint: String {
     String(unsafeUninitializedCapacity: 6) { text in
-      (text[0], text[1]) = (UInt8(ascii: "0"), UInt8(ascii: "x"))
+      text[0] = UInt8(ascii: "0")
+      text[1] = UInt8(ascii: "x")
       for index in 0..<4 {
         let value = UInt8(self >> (12 - 4 * index) & 15)
-        text[2 + index] = value + (value < 10 ? 48 : 55)
+        text[2 + index] = value < 10 ? UInt8(ascii: "0") + value : UInt8(ascii: "A") + value - 10
       }
       return 6
     }
@@ -77,34 +89,24 @@ extension [UInt8] {
     }
   }
 
-  private static let base64Alphabet: [UInt8] = Array(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/".utf8)
-  private static let base64Values: [Int?] = (0...255).map(base64Alphabet.firstIndex)
-
   /// Decodes padded base64 (RFC 4648 §4), passing over white space.
   package init?(base64: some StringProtocol) {
-    let symbols = base64.utf8.filter { $0 > 0x20 }
+    var symbols = base64.utf8.filter { $0 > UInt8(ascii: " ") }
+    // Apple's decoder ignores the spare bits before the padding, where the C library wants zeros.
     let padding = symbols.suffix(2).count { $0 == UInt8(ascii: "=") }
-    guard symbols.count.isMultiple(of: 4) else { return nil }
-    self = []
-    var bits = 0
-    for (index, symbol) in symbols.dropLast(padding).enumerated() {
-      guard let value = Self.base64Values[Int(symbol)] else { return nil }
-      bits = (bits << 6 | value) & 0xFFFF
-      if index % 4 != 0 { append(UInt8(truncatingIfNeeded: bits >> (6 - 2 * (index % 4)))) }
-    }
+    symbols = symbols.dropLast(padding) + repeatElement(UInt8(ascii: "A"), count: padding)
+    guard !symbols.contains(UInt8(ascii: "=")) else { return nil }
+    var bytes = [UInt8](repeating: 0, count: symbols.count)
+    let text = String(decoding: symbols, as: UTF8.self)
+    let count = Int(cencodings_decode_base64(text, &bytes, symbols.count))
+    guard count >= 0 else { return nil }
+    self = Array(bytes[..<(count - padding)])
   }
 
   package var base64: String {
-    var symbols: [UInt8] = []
-    for start in stride(from: 0, to: count, by: 3) {
-      let group = self[start..<Swift.min(start + 3, count)]
-      let bits = group.reduce(0) { $0 << 8 | Int($1) } << (8 * (3 - group.count))
-      for index in 0..<4 {
-        let symbol = Self.base64Alphabet[bits >> (18 - 6 * index) & 63]
-        symbols.append(index <= group.count ? symbol : UInt8(ascii: "="))
-      }
+    let capacity = (count + 2) / 3 * 4 + 1
+    return String(unsafeUninitializedCapacity: capacity) { text in
+      Int(cencodings_encode_base64(self, count, text.baseAddress, capacity))
     }
-    return String(decoding: symbols, as: UTF8.self)
   }
 }

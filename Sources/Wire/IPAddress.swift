@@ -1,3 +1,5 @@
+internal import CEncodings
+
 /// An IPv4 or IPv6 address. IPv4 is held in its IPv4-mapped form, so the two spellings are equal.
 @usableFromInline
 package struct IPAddress: Hashable, Sendable {
@@ -52,19 +54,15 @@ package struct IPAddress: Hashable, Sendable {
 extension IPAddress: LosslessStringConvertible {
   @usableFromInline
   package init?(_ text: String) {
-    let characters = text.utf8
-    // Most callers pass host names, which their first few characters rule out.
-    guard characters.allSatisfy({ $0.hexDigitValue != nil || $0 == 0x2E || $0 == 0x3A }) else {
+    // Most callers pass host names, which their first few characters rule out. This also keeps a
+    // zone from macOS's parser, which would fold it into the address.
+    guard text.utf8.allSatisfy({ $0.hexDigitValue != nil || ".:".utf8.contains($0) }) else {
       return nil
     }
-    if let v4 = Self.parseV4(text[...]) {
-      self.init(v4: v4)
-    } else if characters.contains(UInt8(ascii: ":")), let groups = Self.parseV6(text) {
-      let join = { (half: ArraySlice<UInt16>) in half.reduce(UInt64(0)) { $0 << 16 | UInt64($1) } }
-      self.init(high: join(groups[..<4]), low: join(groups[4...]))
-    } else {
-      return nil
-    }
+    var bytes = [UInt8](repeating: 0, count: 16)
+    let count = Int(cencodings_parse_address(text, &bytes))
+    guard let address = bytes.withReader({ IPAddress(bytes: $0.prefix(count)) }) else { return nil }
+    self = address
   }
 
   /// Dotted decimal, or the RFC 5952 form.
@@ -72,44 +70,6 @@ extension IPAddress: LosslessStringConvertible {
     var text = TextBuffer()
     text.write(self)
     return text.string
-  }
-
-  private static func parseV4(_ text: Substring) -> UInt32? {
-    let parts = text.utf8.split(separator: UInt8(ascii: "."), omittingEmptySubsequences: false)
-    guard parts.count == 4 else { return nil }
-    var address: UInt32 = 0
-    for part in parts {
-      guard part.count <= 3, part.allSatisfy(\.isDigit), let octet = UInt8(Substring(part))
-      else { return nil }
-      address = address << 8 | UInt32(octet)
-    }
-    return address
-  }
-
-  private static func parseV6(_ text: String) -> [UInt16]? {
-    let halves = text.components(separatedBy: "::").map(parseGroups)
-    guard let head = halves.first ?? nil, let tail = halves.last ?? nil else { return nil }
-    if halves.count == 1 { return head.count == 8 ? head : nil }
-    guard halves.count == 2, head.count + tail.count < 8 else { return nil }
-    return head + repeatElement(0, count: 8 - head.count - tail.count) + tail
-  }
-
-  private static func parseGroups(_ text: String) -> [UInt16]? {
-    guard !text.isEmpty else { return [] }
-    var groups: [UInt16] = []
-    let parts = text.split(separator: ":", omittingEmptySubsequences: false)
-    for (index, part) in parts.enumerated() {
-      if index == parts.count - 1, let v4 = parseV4(part) {
-        groups += [UInt16(v4 >> 16), UInt16(v4 & 0xFFFF)]
-      } else if part.utf8.count <= 4, part.utf8.allSatisfy({ $0.hexDigitValue != nil }),
-        let group = UInt16(part, radix: 16)
-      {
-        groups.append(group)
-      } else {
-        return nil
-      }
-    }
-    return groups
   }
 }
 

@@ -1,6 +1,7 @@
 import ATS
 import Advice
 import FoundationEssentials
+import Platform
 import PropertyList
 import Support
 import Testing
@@ -130,6 +131,9 @@ import Wire
       ("https://a.example/v1", "a scheme", "a.example"), ("a.example:8443", "a port", "a.example"),
       ("a.example/v1", "a path", "a.example"), ("A.Example", "capitals", "a.example"),
       ("a.example ", "a space", "a.example"), ("2001:DB8:0::1", "canonical", "2001:db8::1"),
+      ("ｅｘａｍｐｌｅ.com", "not ASCII", "example.com"),
+      ("BU\u{308}CHER。example", "not ASCII", "xn--bcher-kva.example"),
+      ("https://u:p@a.example?x", "a scheme", "a.example"),
       ("bücher.example", "not ASCII", "xn--bcher-kva.example"),
       // Sample B of RFC 3492 §7.1.
       ("他们为什么不说中文.cn", "not ASCII", "xn--ihqwcrb4cv8a8dqg056pqjye.cn"),
@@ -247,7 +251,8 @@ import Wire
   }
 
   private static func fixture(_ name: String) throws -> [UInt8] {
-    try contents(repository.path + "/Tests/Fixtures/plists/" + name)
+    let bytes = try contents(repository.path + "/Tests/Fixtures/plists/" + name)
+    return Document.isBinary(bytes) ? bytes : try SmallFile(bytes: bytes).utf8()
   }
 
   @Test func matchesEverySample() throws {

@@ -131,7 +131,6 @@ private struct Dice {
       #"{"expo": {"ios": {"infoPlist": \#(root.prettyJSON)}}}"#,
       "```xml\n\(root.xmlFragment)\n```\n",
     ]
-    let utf16 = ("\u{FEFF}" + root.xmlDocument).utf16.flatMap { [UInt8($0 & 255), UInt8($0 >> 8)] }
     let traffic = try (0..<12).map { _ in try dice.connection() }
     let profiles = [.newest, dice.pick(from: Profile.allCases)]
     func decisions(_ plist: InfoPlist) -> [String] {
@@ -140,7 +139,7 @@ private struct Dice {
         .map { "\($0.verdict) \($0.rules(.fail)) \($0.rules(.excepted))" } + [audit(plist).grade.id]
     }
     let expected = decisions(plist)
-    for bytes in texts.map({ Array($0.utf8) }) + [utf16, binary(root)] {
+    for bytes in texts.map({ Array($0.utf8) }) + [binary(root)] {
       #expect(decisions(try InfoPlist(bytes: bytes)) == expected)
     }
   }

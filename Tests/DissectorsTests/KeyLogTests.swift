@@ -1,5 +1,6 @@
 import Dissectors
 import Evidence
+import Platform
 import Synthetic
 import Testing
 import Text
@@ -18,10 +19,11 @@ import Wire
     ])
   func readsALogAsItIsSaved(_ saved: SavedText) throws {
     var log = KeyLog()
-    log.add(saved.bytes)
+    let text = try SmallFile(bytes: saved.bytes).utf8()
+    log.add(text)
     #expect(log.entryCount == 2)
     #expect(log.brokenLineCount == 0)
-    #expect(try only(TLS.handshake13(), keyLog: saved.bytes).certificates == TLS.chain)
+    #expect(try only(TLS.handshake13(), keyLog: text).certificates == TLS.chain)
   }
 
   @Test func countsBrokenLinesAndReadsTheRest() throws {

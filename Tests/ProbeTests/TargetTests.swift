@@ -1,3 +1,4 @@
+import Platform
 import Probe
 import Support
 import Testing
@@ -8,7 +9,7 @@ import Wire
   @Test(arguments: [
     ("API.Example.com", "api.example.com:443"), ("a.example:8443", "a.example:8443"),
     ("https://u:p@a.example/x?y=http://b.example#z", "a.example:443"),
-    ("a.example/x", "a.example:443"),
+    ("a.example/x", "a.example:443"), ("https://a.example:/", "a.example:443"),
     ("HTTP://a.example", "a.example:80"), ("wss://a.example:1?x", "a.example:1"),
     ("[2001:DB8::1]:8443", "[2001:db8::1]:8443"), ("::1", "[::1]:443"), ("[::1]", "[::1]:443"),
     ("a.example.", "a.example.:443"), ("192.0.2.1", "192.0.2.1:443"),
@@ -17,7 +18,8 @@ import Wire
   }
 
   @Test(arguments: [
-    "", "https://", "a.example:0", "a.example:65536", "a.example:x", "a.example:",
+    "", "https://", "a.example:0", "a.example:65536", "a.example:x",
+    "a.example:99999999999999999999",
     "ftp://a.example",
     "*.example.com", "a..example", "bücher.example", "127.1", "2130706433", "[fe80::1%en0]", "a b",
     "a.example,443", "[::1]x", "[a.example]", String(repeating: "a.", count: 130) + "b",
@@ -32,7 +34,7 @@ import Wire
     let utf16 = text.utf16.flatMap { [UInt8($0 & 255), UInt8($0 >> 8)] }
     for file in [Array(text.utf8), utf16] {
       #expect(
-        try TargetList.targets(in: file).map(\.label) == [
+        try TargetList.targets(in: SmallFile(bytes: file).utf8()).map(\.label) == [
           "a.example:443", "b.example:8443", "c.example:80",
         ])
     }

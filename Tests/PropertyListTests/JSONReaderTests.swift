@@ -56,13 +56,11 @@ import Wire
     let whole = try JSONReader.parse(Array(Self.report.utf8))
     let others = try #require(whole.members).filter { $0.key != "connections" }
     for text in [Self.report, "\u{FEFF}" + Self.report] {
-      for bytes in [Array(text.utf8), utf16(text, order: .little), utf16(text, order: .big)] {
-        let streamed = try stream(bytes, chunkSize: size)
-        #expect(streamed.elements == whole["connections"]?.elements)
-        #expect(streamed.elements.map(\.line) == [3, 4, 4])
-        #expect(streamed.headers.allSatisfy { $0.members == Array(others.prefix(2)) })
-        #expect(streamed.others?.members == others)
-      }
+      let streamed = try stream(Array(text.utf8), chunkSize: size)
+      #expect(streamed.elements == whole["connections"]?.elements)
+      #expect(streamed.elements.map(\.line) == [3, 4, 4])
+      #expect(streamed.headers.allSatisfy { $0.members == Array(others.prefix(2)) })
+      #expect(streamed.others?.members == others)
     }
   }
 

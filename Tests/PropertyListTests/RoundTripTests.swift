@@ -10,8 +10,6 @@ import Wire
     let xml = tree.xmlDocument
     #expect(try read(Array(xml.utf8)) == tree)
     #expect(try read(Array(tree.xmlFragment.utf8)) == tree)
-    #expect(try read(utf16("\u{FEFF}" + xml, order: .little)) == tree)
-    #expect(try read(utf16(xml, order: .big)) == tree)
     #expect(try read(BinaryWriter.file(of: tree)) == tree)
     #expect(try read(Array(tree.prettyJSON.utf8)) == tree.bare(asInJSON))
     #expect(try JSONReader.parse(Array(tree.prettyJSON.utf8)).bare() == tree.bare(asInJSON))

@@ -19,7 +19,9 @@ struct Sample: CustomTestStringConvertible {
   var domains: [String]
 
   static func bytes(_ name: String) throws -> [UInt8] {
-    Array(try Data(contentsOf: folder.appendingPathComponent(name)))
+    let url = folder.appendingPathComponent(name)
+    guard name.hasPrefix("utf16") else { return Array(try Data(contentsOf: url)) }
+    return Array(try String(contentsOf: url, encoding: .utf16).utf8)
   }
 
   static func all() throws -> [Sample] {

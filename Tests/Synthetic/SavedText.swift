@@ -21,7 +21,6 @@ package struct SavedText: Sendable, CustomStringConvertible {
       SavedText("UTF-8 with a mark", utf8("\u{FEFF}" + windows)),
       SavedText("UTF-16LE", utf16("\u{FEFF}" + windows, .little)),
       SavedText("UTF-16BE", utf16("\u{FEFF}" + text, .big)),
-      SavedText("UTF-16LE without a mark", utf16(text, .little)),
     ]
   }
 }

@@ -46,7 +46,9 @@ import Wire
     #expect(IPAddress(text)?.description == canonical)
   }
 
-  @Test(arguments: ["", "1.2.3", "1.2.3.256", "1.2.3.+4", "1::2::3", "1:2:3", "cafe", ":::"])
+  @Test(arguments: [
+    "", "1.2.3", "1.2.3.256", "1.2.3.+4", "1::2::3", "1:2:3", "cafe", ":::", "1.2.3.4::",
+  ])
   func rejects(text: String) { #expect(IPAddress(text) == nil) }
 
   @Test(arguments: [
@@ -77,10 +79,15 @@ import Wire
     #expect([UInt8](base64: encoded) == Array(plain.utf8))
   }
 
-  @Test(arguments: [
-    "efbbbf610d0a62", "fffe61000d000a006200", "feff0061000a0062", "61000a006200", "610d62",
-    "fffe0000610000000a00000062000000", "000000610000000a00000062",
-  ]) func decodesFilesAsEditorsSaveThem(hex: String) throws {
+  @Test func base64IgnoresSpareBitsAndSpaceButNothingElse() {
+    #expect([UInt8](base64: " Zh\n==") == Array("f".utf8))
+    for text in ["Zg", "Zg=", "=", "Z===", "Zg==Zg==", "Zg=x", "Z-==", "Zé="] {
+      #expect([UInt8](base64: text) == nil, "\(text)")
+    }
+  }
+
+  @Test(arguments: ["efbbbf610d0a62", "efbbbfefbbbf610a62", "610d62"])
+  func decodesFilesAsEditorsSaveThem(hex: String) throws {
     #expect(String(decodingFile: try #require([UInt8](hex: hex))) == "a\nb")
   }
 

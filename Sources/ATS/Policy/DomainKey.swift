@@ -1,3 +1,4 @@
+internal import CIDN
 import Evidence
 import Text
 import Wire
@@ -19,16 +20,27 @@ package enum DomainKey: Equatable, Sendable {
       let isPlain = key.utf8.allSatisfy {
         $0.isDigit || $0.isLetter && $0 == $0.asciiLowercased || "-._".utf8.contains($0)
       }
-      self = isPlain && !key.isEmpty && !key.hasPrefix(".") ? .name(key) : .invalid
+      // Such as an address with leading zeros.
+      let labels = key.split(separator: ".")
+      let isNumeric = labels.count == 4 && labels.joined().utf8.allSatisfy(\.isDigit)
+      self = isPlain && !isNumeric && !key.isEmpty && !key.hasPrefix(".") ? .name(key) : .invalid
     }
   }
 
   /// The key that an invalid one was probably meant to be: without its scheme, port, path or wildcard.
   package static func correction(of key: String) -> (key: String, includesSubdomains: Bool)? {
-    let url = key.trimmed.asciiLowercased.components(separatedBy: "://").last ?? ""
-    let host = Host.split(authority: String(url.prefix { !"/?#".contains($0) })).host
+    let host = Host.split(authority: Host.authority(inLooseURL: key.trimmed)).host
     let name = String(host.drop { $0 == "*" || $0 == "." })
-    let corrected = IPAddress(name)?.description ?? name
+    let corrected = IPAddress(name)?.description ?? asciiForm(of: name)
     return DomainKey(corrected) == .invalid ? nil : (corrected, name.count < host.count)
+  }
+
+  /// In lower case, and with international labels in their `xn--` form (UTS #46).
+  private static func asciiForm(of name: String) -> String {
+    guard !name.allSatisfy(\.isASCII), !name.contains("\0") else { return name.asciiLowercased }
+    var converted: UnsafeMutablePointer<CChar>?
+    defer { idn2_free(converted) }
+    idn2_to_ascii_8z(name, &converted, Int32(IDN2_NONTRANSITIONAL.rawValue))
+    return converted.map { String(cString: $0) } ?? name
   }
 }

@@ -51,9 +51,11 @@ extension FormAudit {
     case .address, .range:
       guard !isPinned else { return }
       let reach =
-        profile >= .ios17
-        ? "matches only URLs that name the address, from iOS 17 on"
-        : "is ignored before iOS 17" + (profile == .ios9 ? "" : ", where addresses are exempt")
+        switch profile {
+        case .ios9: "is ignored before iOS 17"
+        case ..<Profile.ios17: "is ignored before iOS 17, where addresses are exempt"
+        default: "matches only URLs that name the address, from iOS 17 on"
+        }
       report(.addressKey, "\(name.quoted) \(reach).", "A host name needs an entry of its own.")
       if let flag = member.value.member(Key.includesSubdomains.rawValue), flag.value.boolean == true
       {
@@ -75,8 +77,7 @@ extension FormAudit {
     var finding = AuditFinding(
       .invalidDomain, "\(member.key.quoted) matches no host: \(Self.flaw(in: member.key)).",
       line: member.line, domain: member.key, remedy: "Delete it, or write a bare host name.")
-    let ascii = member.key.utf8.count <= Punycode.nameLimit ? Punycode.encoding(member.key) : ""
-    if let (key, includesSubdomains) = DomainKey.correction(of: ascii) {
+    if let (key, includesSubdomains) = DomainKey.correction(of: member.key) {
       var members = member.value.effectiveMembers
       if includesSubdomains {
         members.removeAll { $0.key == Key.includesSubdomains.rawValue }

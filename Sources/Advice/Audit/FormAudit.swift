@@ -16,7 +16,8 @@ struct FormAudit {
   private var guessCount: Int = 0
 
   init(profiles: [Profile], isBuilt: Bool) {
-    (profile, oldest) = (profiles.max() ?? .newest, profiles.min() ?? .newest)
+    profile = profiles.max() ?? .newest
+    oldest = profiles.min() ?? .newest
     self.isBuilt = isBuilt
   }
 

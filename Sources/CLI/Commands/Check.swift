@@ -60,7 +60,7 @@ private struct Check {
       return
     }
     do {
-      baseline = try Baseline(json: Files.contents(of: path, limit: Limits.json.byteCount))
+      baseline = try Baseline(json: SmallFile(path, limit: Limits.json.byteCount).utf8())
     } catch {
       throw error.naming(Files.displayName(path))
     }

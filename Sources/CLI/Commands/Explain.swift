@@ -25,7 +25,7 @@ extension Command {
     let destination = try Destination(arguments)
     var status = ExitCode.success
     if readsLog {
-      let log = ConsoleLog(try Files.contents(of: "-", limit: ConsoleLog.byteLimit))
+      let log = ConsoleLog(try SmallFile("-", limit: ConsoleLog.byteLimit).utf8())
       write(log, as: arguments.format, to: destination)
       if log.failures.isEmpty { status = .nothingToJudge }
     } else {

@@ -112,7 +112,7 @@ extension Arguments {
   }
 
   private static func targets(listedIn path: String) throws(InputError) -> [Target] {
-    let file = try Files.contents(of: path, limit: TargetList.byteLimit)
+    let file = try SmallFile(path, limit: TargetList.byteLimit).utf8()
     do { return try TargetList.targets(in: file) } catch {
       throw error.naming(Files.displayName(path))
     }

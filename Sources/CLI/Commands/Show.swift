@@ -68,8 +68,8 @@ private struct WantedConnection {
   init(_ word: String, needsChain: Bool) {
     self.word = word
     self.needsChain = needsChain
-    let authority = (word.components(separatedBy: "://").last ?? word).prefix { $0 != "/" }
-    selection.hosts = [IPAddress(word)?.description ?? String(authority)]
+    let authority = word.contains(where: "/?#".contains) ? ParsedURL(word)?.authority : nil
+    selection.hosts = [IPAddress(word)?.description ?? authority ?? word]
   }
 
   /// Says on standard error why there is none.

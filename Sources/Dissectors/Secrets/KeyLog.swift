@@ -21,7 +21,7 @@ package struct KeyLog: Sendable {
 
   package init() {}
 
-  /// Takes whole lines in any encoding, and passes over what it cannot read.
+  /// Takes whole lines of UTF-8, and passes over what it cannot read.
   package mutating func add(_ file: [UInt8]) {
     var rest = Array(String(decodingFile: file).utf8)[...]
     while !rest.isEmpty {

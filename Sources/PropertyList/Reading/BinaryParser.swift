@@ -29,6 +29,22 @@ struct BinaryParser {
     }
   }
 
+  /// The high half of an object's marker.
+  private enum Kind: UInt8 {
+    case constant = 0x0
+    case integer = 0x1
+    case real = 0x2
+    case date = 0x3
+    case data = 0x4
+    case asciiString = 0x5
+    case utf16String = 0x6
+    /// A keyed archive's object number.
+    case uid = 0x8
+    case array = 0xA
+    case set = 0xC
+    case dictionary = 0xD
+  }
+
   private enum Object {
     case scalar(Node.Value, byteCount: Int)
     case array([Int])
@@ -111,21 +127,21 @@ struct BinaryParser {
     guard offset >= Self.header.utf8.count else { throw .malformed }
     var input = file.prefix(trailer.tableOffset).dropFirst(offset)
     let marker = try input.read(UInt8.self)
-    switch marker >> 4 {
-    case 0x4:
+    switch Kind(rawValue: marker >> 4) {
+    case .data:
       let data = try input.readSlice(try input.readCount(after: marker)).array
       return .scalar(.data(data), byteCount: data.count)
-    case 0x5:
+    case .asciiString:
       let text = try input.readSlice(try input.readCount(after: marker))
       return .scalar(.string(text.text.streamSafe), byteCount: text.count)
-    case 0x6:
+    case .utf16String:
       var units: [UInt16] = []
       for _ in 0..<(try input.readCount(after: marker)) { units.append(try input.read()) }
       let text = String(decoding: units, as: UTF16.self).streamSafe
       return .scalar(.string(text), byteCount: 2 * units.count)
-    case 0xA, 0xC:
+    case .array, .set:
       return .array(try readReferences(try input.readCount(after: marker), from: &input))
-    case 0xD:
+    case .dictionary:
       let count = try input.readCount(after: marker)
       let keys = try readReferences(count, from: &input)
       return .dictionary(keys: keys, values: try readReferences(count, from: &input))
@@ -144,23 +160,24 @@ struct BinaryParser {
   private static func readFixedWidth(_ marker: UInt8, from input: inout ByteReader)
     throws(ParseError) -> Node.Value
   {
-    switch marker {
-    case 0x00: return .null
-    case 0x08, 0x09: return .boolean(marker == 0x09)
-    case 0x10...0x12: return .integer(try input.readSize(width: 1 << Int(marker & 0xF)))
-    case 0x13: return .integer(Int(try input.read(Int64.self)))
-    case 0x14:
-      let (high, low) = (try input.read(Int64.self), try input.read(UInt64.self))
+    let size = Int(marker & 0xF)
+    switch (Kind(rawValue: marker >> 4), size) {
+    case (.constant, 0): return .null
+    case (.constant, 8...9): return .boolean(size == 9)
+    case (.integer, 0...2): return .integer(try input.readSize(width: 1 << size))
+    case (.integer, 3): return .integer(Int(try input.read(Int64.self)))
+    case (.integer, 4):
+      let high = try input.read(Int64.self)
+      let low = try input.read(UInt64.self)
       let narrow = Int(truncatingIfNeeded: low)
       return high == narrow >> 63 ? .integer(narrow) : .real(Double(high) * 0x1p64 + Double(low))
-    case 0x22: return .real(Double(Float(bitPattern: try input.read())))
-    case 0x23: return .real(Double(bitPattern: try input.read()))
-    case 0x33:
+    case (.real, 2): return .real(Double(Float(bitPattern: try input.read())))
+    case (.real, 3): return .real(Double(bitPattern: try input.read()))
+    case (.date, 3):
       let seconds = (Double(bitPattern: try input.read()) + dateEpoch).rounded(.down)
       guard let whole = Int(exactly: seconds) else { throw .malformed }
       return .date(Timestamp(seconds: whole).description.prefix(19) + "Z")
-    // A keyed archive's object number.
-    case 0x80...0x87: return .integer(try input.readSize(width: Int(marker & 0xF) + 1))
+    case (.uid, 0...7): return .integer(try input.readSize(width: size + 1))
     default: throw .malformed
     }
   }

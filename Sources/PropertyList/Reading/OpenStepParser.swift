@@ -56,7 +56,9 @@ struct OpenStepParser {
   }
 
   private mutating func readData() throws(InputError) -> Node.Value {
-    let digits = cursor.bytes[try cursor.advance(past: ">", closing: "data")].filter { $0 > 0x20 }
+    let digits = cursor.bytes[try cursor.advance(past: ">", closing: "data")].filter {
+      $0 > UInt8(ascii: " ")
+    }
     guard let bytes = [UInt8](hex: String(decoding: digits, as: UTF8.self)) else {
       throw cursor.error("data between < and > must be pairs of hexadecimal digits")
     }
@@ -103,14 +105,13 @@ struct OpenStepParser {
     switch letter {
     case "U": return try cursor.readUTF16Escape(marker: "\\U")
     case "0"..."7":
-      var code = letter.value - 48
-      for _ in 0..<2 {
-        guard let digit = cursor.current, ("0"..."7").contains(digit) else { break }
-        code = code << 3 | (digit.value - 48)
+      var digits = String(letter)
+      while digits.count < 3, let digit = cursor.current, ("0"..."7").contains(digit) {
+        digits.unicodeScalars.append(digit)
         cursor.advance()
       }
-      // Higher codes are in the NeXTSTEP character set, which no ATS setting needs.
-      return code < 0x80 ? Unicode.Scalar(UInt8(code)) : "\u{FFFD}"
+      // Codes beyond ASCII are in the NeXTSTEP character set, which no ATS setting needs.
+      return Int8(digits, radix: 8).map { Unicode.Scalar(UInt8($0)) } ?? .replacement
     case "a": return "\u{7}"
     case "b": return "\u{8}"
     case "t": return "\t"

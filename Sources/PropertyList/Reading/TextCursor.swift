@@ -32,7 +32,7 @@ struct TextCursor {
 
   mutating func advance() {
     guard offset < bytes.count else { return }
-    if bytes[offset] == 0x0A { line += 1 }
+    if bytes[offset] == UInt8(ascii: "\n") { line += 1 }
     offset += 1
   }
 
@@ -41,12 +41,14 @@ struct TextCursor {
   @discardableResult @inline(__always)
   mutating func advance(while isWanted: (Unicode.Scalar) -> Bool) -> Range<Int> {
     let start = offset
-    var (end, lines) = (offset, line)
+    var end = offset
+    var lines = line
     while end < bytes.count, isWanted(Unicode.Scalar(bytes[end])) {
-      if bytes[end] == 0x0A { lines &+= 1 }
+      if bytes[end] == UInt8(ascii: "\n") { lines &+= 1 }
       end &+= 1
     }
-    (offset, line) = (end, lines)
+    offset = end
+    line = lines
     return start..<end
   }
 
@@ -67,7 +69,8 @@ struct TextCursor {
   mutating func advance(past terminator: String, closing what: String) throws(InputError)
     -> Range<Int>
   {
-    let (start, firstLine) = (offset, line)
+    let start = offset
+    let firstLine = line
     while !isAtEnd {
       let end = offset
       if take(text: terminator) { return start..<end }
@@ -95,7 +98,8 @@ struct TextCursor {
   /// Goes back to where a value began, dropping the text before it, so that more can be appended.
   mutating func rewind(to start: Int, line: Int) {
     bytes.removeFirst(start)
-    (offset, self.line) = (0, line)
+    offset = 0
+    self.line = line
   }
 
   mutating func append(_ more: [UInt8]) { bytes += more }
@@ -112,14 +116,14 @@ struct TextCursor {
   mutating func readUTF16Escape(marker: String) throws(InputError) -> Unicode.Scalar {
     let first = try readCodeUnit()
     guard UTF16.isLeadSurrogate(first), starts(with: marker) else {
-      return Unicode.Scalar(first) ?? "\u{FFFD}"
+      return Unicode.Scalar(first) ?? .replacement
     }
     let next = offset
     advance(by: marker.utf8.count)
     let second = try readCodeUnit()
     if UTF16.isTrailSurrogate(second) { return Unicode.Scalar(lead: first, trail: second) }
     offset = next
-    return "\u{FFFD}"
+    return .replacement
   }
 
   private mutating func readCodeUnit() throws(InputError) -> UInt16 {
@@ -142,7 +146,7 @@ struct TextCursor {
 
   func expected(_ what: String) -> InputError {
     guard !isAtEnd else { return error("is cut short: expected \(what)") }
-    let rest = bytes[offset...].prefix(200).prefix { $0 != 0x0A }
+    let rest = bytes[offset...].prefix(200).prefix { $0 != UInt8(ascii: "\n") }
     let found = rest.isEmpty ? "the end of the line" : String(decoding: rest, as: UTF8.self).quoted
     return error("expected \(what), found \(found)")
   }
@@ -159,12 +163,14 @@ extension String {
 }
 
 extension Unicode.Scalar {
+  static let replacement: Unicode.Scalar = "\u{FFFD}"
+
   init(lead: UInt16, trail: UInt16) {
-    self = Self(0x10000 + (UInt32(lead & 0x3FF) << 10 | UInt32(trail & 0x3FF))) ?? "\u{FFFD}"
+    self = String(decoding: [lead, trail], as: UTF16.self).unicodeScalars.first ?? .replacement
   }
 
-  var isASCIIDigit: Bool { value &- 48 < 10 }
-  var isASCIILetter: Bool { (value | 0x20) &- 97 < 26 }
+  var isASCIIDigit: Bool { ("0"..."9").contains(self) }
+  var isASCIILetter: Bool { ("a"..."z").contains(self) || ("A"..."Z").contains(self) }
 }
 
 extension InputError {

@@ -117,14 +117,15 @@ struct XMLParser {
   /// Decimal or hexadecimal. Unsigned values beyond `Int` are kept as reals.
   private static func integer(_ text: String) -> Node.Value? {
     let isHex = text.asciiLowercased.hasPrefix("0x")
-    let (digits, radix) = (text.dropFirst(isHex ? 2 : 0), isHex ? 16 : 10)
+    let digits = text.dropFirst(isHex ? 2 : 0)
+    let radix = isHex ? 16 : 10
     return Int(digits, radix: radix).map { .integer($0) }
       ?? UInt64(digits, radix: radix).map { .real(Double($0)) }
   }
 
   /// Apple's reader does not insist on padding.
   private static func data(_ text: String) -> Node.Value? {
-    let missing = (4 - text.utf8.count { $0 > 0x20 } % 4) % 4
+    let missing = (4 - text.utf8.count { $0 > UInt8(ascii: " ") } % 4) % 4
     return [UInt8](base64: text + String(repeating: "=", count: missing)).map { .data($0) }
   }
 

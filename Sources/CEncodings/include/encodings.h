@@ -1,0 +1,11 @@
+// The C library's readers of addresses and base64. Its headers stay out of this one, so that the
+// core modules see nothing else of the system.
+#include <stddef.h>
+
+/// Fills 4 bytes of `address` and returns 4, or likewise 16, or returns 0.
+int cencodings_parse_address(const char *text, unsigned char *address);
+
+/// These return the length of their result, or -1.
+int cencodings_encode_base64(
+    const unsigned char *bytes, size_t count, unsigned char *text, size_t capacity);
+int cencodings_decode_base64(const char *text, unsigned char *bytes, size_t capacity);
