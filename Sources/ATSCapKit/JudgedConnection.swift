@@ -42,11 +42,11 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
       case .undetermined: .undetermined
       case .fail: .fail
       }
-    failedRules = record.judgement.rules(.fail)
+    failedRules = record.judgement.ids(.fail)
     let heading =
       "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file), frame \(observation.opened.frame))"
     let reasons = record.judgement.findings.filter { $0.status != .note }.map {
-      "  \($0.rule): \($0.message)\($0.remedy.map { " " + $0 } ?? "")"
+      "  \($0.topic.id): \($0.message)\($0.remedy.map { " " + $0 } ?? "")"
     }
     description = ([heading] + reasons).map(\.printable).joined(separator: "\n")
   }

@@ -10,6 +10,8 @@ package enum Evidence<Value: Sendable>: Sendable {
   }
 }
 
+extension Evidence: Equatable where Value: Equatable {}
+
 @usableFromInline
 package enum Obstacle: String, Sendable {
   /// TLS 1.3 or QUIC, with no key log.

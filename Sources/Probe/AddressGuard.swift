@@ -1,3 +1,4 @@
+import ATS
 import Wire
 
 /// Keeps a capture, a plist or a certificate from steering atscap into the user's own network.
@@ -7,38 +8,35 @@ package struct AddressGuard: Sendable {
   package init(allowsPrivate: Bool) { self.allowsPrivate = allowsPrivate }
 
   /// Why no connection may be made to `address`, or nil if one may.
-  package func objection(to address: IPAddress) -> String? {
+  package func objection(to address: IPAddress) -> ForbiddenAddress? {
     let forms = [address] + Self.embedded(in: address)
-    func kind(among kinds: [Kind]) -> String? {
-      kinds.first { kind in kind.ranges.contains { forms.contains(where: $0.contains) } }?.name
-    }
-    if let kind = kind(among: Self.neverServers) { return "\(kind), which is no server's" }
-    guard !allowsPrivate, let kind = kind(among: Self.inside) else { return nil }
-    return "\(kind), which needs --probe-private"
+    return (allowsPrivate ? Self.neverServers : Self.neverServers + Self.inside).first { group in
+      group.ranges.contains { forms.contains(where: $0.contains) }
+    }?.kind
   }
 
-  private struct Kind {
-    let name: String
+  private struct Group {
+    let kind: ForbiddenAddress
     let ranges: [AddressRange]
 
-    init(_ name: String, _ ranges: String...) {
-      self.name = name
+    init(_ kind: ForbiddenAddress, _ ranges: String...) {
+      self.kind = kind
       self.ranges = ranges.compactMap(AddressRange.init)
     }
   }
 
-  private static let neverServers: [Kind] = [
-    Kind("an unspecified address", "0/8", "::/128"),
-    Kind("a multicast address", "224/4", "ff00::/8"),
-    Kind("a broadcast or reserved address", "240/4"),
+  private static let neverServers: [Group] = [
+    Group(.unspecified, "0/8", "::/128"),
+    Group(.multicast, "224/4", "ff00::/8"),
+    Group(.reserved, "240/4"),
   ]
 
-  private static let inside: [Kind] = [
-    Kind("a loopback address", "127/8", "::1/128"),
-    Kind("a link-local address", "169.254/16", "fe80::/10"),
-    Kind(
-      "a private address", "10/8", "172.16/12", "192.168/16", "100.64/10", "192.0.0/24",
-      "198.18/15", "fc00::/7", "fec0::/10", "64:ff9b:1::/48"),
+  private static let inside: [Group] = [
+    Group(.loopback, "127/8", "::1/128"),
+    Group(.linkLocal, "169.254/16", "fe80::/10"),
+    Group(
+      .private, "10/8", "172.16/12", "192.168/16", "100.64/10", "192.0.0/24", "198.18/15",
+      "fc00::/7", "fec0::/10", "64:ff9b:1::/48"),
   ]
 
   /// The IPv4 addresses to which a gateway would pass the traffic on. `IPAddress` itself makes an

@@ -1,3 +1,4 @@
+import ATS
 import Cryptography
 import Dissectors
 import Evidence
@@ -18,14 +19,12 @@ package struct Answer: Sendable {
   package var sentChain: SentChain?
   /// Nil when no connection was made.
   package var server: Endpoint?
-  package var download: Prober.Download?
+  package var download: IssuerDownloadAttempt?
 
   package var failure: ProbeFailure? {
     if case .failed(let failure) = outcome { failure } else { nil }
   }
   package var alert: Alert? { observation.alert(from: .server) }
-  /// How the server refused.
-  package var manner: String { alert.map { "with \($0)" } ?? "by closing the connection" }
 }
 
 extension Dialer {
@@ -68,26 +67,17 @@ extension Dialer {
   private func outcome(of handshake: ClientHandshake, interruption: Socket.Failure?)
     -> Answer.Outcome
   {
-    func failed(_ summary: String, _ cause: String, _ remedy: String? = nil) -> Answer.Outcome {
-      .failed(ProbeFailure(summary, cause, remedy: remedy))
-    }
-    let (checkPort, wait) = ("Check the URL's scheme and port.", "Try a longer --timeout.")
     switch handshake.ending {
     case .answered: return .accepted
     case .refused: return .refused
-    case .notTLS: return failed("not TLS", "the server's answer is not TLS", checkPort)
-    case .malformed: return failed("malformed handshake", "the server's handshake is malformed")
-    case .tooLong: return failed("handshake too long", "the server's handshake is too long to read")
-    case .unsupportedGroup(let group):
-      return failed("unsupported group", "the server insists on \(group), which atscap lacks")
+    case .notTLS: return .failed(.notTLS)
+    case .malformed: return .failed(.malformed)
+    case .tooLong: return .failed(.tooLong)
+    case .unsupportedGroup(let group): return .failed(.unsupportedGroup(group))
     case nil:
-      if case .system(let words) = interruption {
-        return failed("connection lost", "the connection was lost (\(words))")
-      }
-      return handshake.receivedByteCount == 0
-        ? failed("no answer", "the server did not answer the hello \(timeLimit)", wait)
-        : failed(
-          "handshake not finished", "the server did not finish its answer \(timeLimit)", wait)
+      if case .system(let words) = interruption { return .failed(.lost(.system(words))) }
+      return .failed(
+        .unanswered(milliseconds: timeoutMilliseconds, didBegin: handshake.receivedByteCount > 0))
     }
   }
 }

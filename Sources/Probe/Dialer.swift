@@ -1,21 +1,7 @@
+import ATS
 import Evidence
 import Platform
 import Wire
-
-/// Why a server could not be asked, or gave no usable answer.
-package struct ProbeFailure: Error, Hashable, Sendable {
-  /// A few words for a table row.
-  package var summary: String
-  /// A clause that can follow a host's name and a colon.
-  package var cause: String
-  package var remedy: String?
-
-  package init(_ summary: String, _ cause: String, remedy: String? = nil) {
-    self.summary = summary
-    self.cause = cause
-    self.remedy = remedy
-  }
-}
 
 /// Opens every connection that atscap makes.
 package struct Dialer: Sendable {
@@ -36,16 +22,10 @@ package struct Dialer: Sendable {
     self.resolver = resolver
   }
 
-  /// `within 2.5 s`
-  package var timeLimit: String {
-    let seconds = String(Double(timeoutMilliseconds) / 1000)
-    return "within \(seconds.hasSuffix(".0") ? String(seconds.dropLast(2)) : seconds) s"
-  }
-
   /// The addresses that the guard has seen are the ones dialled: a name is never resolved twice.
   package func connect(to target: Target, by deadline: Deadline) throws(ProbeFailure) -> Socket {
     let endpoints = try permittedEndpoints(of: target, by: deadline)
-    var failures: [String] = []
+    var failures: [ProbeFailure.Attempt] = []
     for (index, endpoint) in endpoints.enumerated() {
       // A silent address must leave time for the others.
       let share = deadline.remainingMilliseconds / (endpoints.count - index)
@@ -54,19 +34,17 @@ package struct Dialer: Sendable {
         socket.deadline = deadline
         return socket
       } catch {
-        failures.append("\(endpoint) (\(words(for: error)))")
+        failures.append(ProbeFailure.Attempt(endpoint: endpoint, interruption: interruption(error)))
       }
     }
-    throw ProbeFailure(
-      "no connection", "could not connect to \(failures.joined(separator: " or "))",
-      remedy: "Check the port, and that this machine can reach the server.")
+    throw .unreachable(failures)
   }
 
-  package func words(for failure: Socket.Failure) -> String {
+  func interruption(_ failure: Socket.Failure) -> ProbeFailure.Interruption {
     switch failure {
-    case .timedOut: "no answer \(timeLimit)"
-    case .reset: "connection reset"
-    case .system(let words): words
+    case .timedOut: .timedOut(milliseconds: timeoutMilliseconds)
+    case .reset: .reset
+    case .system(let words): .system(words)
     }
   }
 
@@ -82,9 +60,10 @@ package struct Dialer: Sendable {
     let permitted = endpoints.filter {
       target.isUsersChoice || addressGuard.objection(to: $0.address) == nil
     }
-    if permitted.isEmpty, let address = endpoints.first?.address {
-      let objection = addressGuard.objection(to: address) ?? ""
-      throw ProbeFailure("skipped", "\(address) is \(objection)")
+    if permitted.isEmpty, let address = endpoints.first?.address,
+      let kind = addressGuard.objection(to: address)
+    {
+      throw .forbidden(address, kind)
     }
     // The families take turns, in case one of them has no route (RFC 8305 §4).
     let preferred = permitted.filter { $0.address.isV4 == permitted[0].address.isV4 }
@@ -98,17 +77,14 @@ package struct Dialer: Sendable {
   private func addresses(of host: Host, by deadline: Deadline) throws(ProbeFailure) -> [IPAddress] {
     if let address = host.address { return [address] }
     guard let name = host.name, host.isProbeable else {
-      throw ProbeFailure("skipped", "it is no host name or address")
+      throw .invalidName
     }
     do { return try resolver.addresses(of: name, by: deadline) } catch {
-      let cause =
-        switch error {
-        case .unknownName: "the name is unknown"
-        case .timedOut: "the name was not resolved \(timeLimit)"
-        case .system(let words): "the name could not be resolved (\(words))"
-        }
-      throw ProbeFailure(
-        "name not resolved", cause, remedy: "Check the name, or give an address with --connect.")
+      switch error {
+      case .unknownName: throw .unknownName
+      case .timedOut: throw .unresolved(.timedOut(milliseconds: timeoutMilliseconds))
+      case .system(let words): throw .unresolved(.system(words))
+      }
     }
   }
 }

@@ -1,3 +1,4 @@
+import ATS
 import Cryptography
 import Platform
 import Text
@@ -21,18 +22,18 @@ struct IssuerFetcher {
         url = url?.following(location)
         continue
       }
-      guard response.status == 200 else { throw failure("the answer was HTTP \(response.status)") }
+      guard response.status == 200 else { throw .httpStatus(response.status) }
       let found = IssuerDownload.certificates(in: response.body)
-      guard !found.isEmpty else { throw failure("the answer holds no certificate") }
+      guard !found.isEmpty else { throw .noCertificate }
       return found
     }
-    throw failure("it redirects more than \(Self.redirectLimit) times")
+    throw .tooManyRedirects(limit: Self.redirectLimit)
   }
 
   private func get(_ url: ParsedURL?) throws(ProbeFailure) -> Response {
     guard let url, url.scheme == "http", url.resource.utf8.count <= Self.urlLimit,
       let target = try? Target(url)
-    else { throw failure("only plain http URLs are followed") }
+    else { throw .notPlainHTTP }
     let socket = try dialer.connect(to: target, by: deadline)
     // HTTP/1.0 rules out a chunked answer.
     let request = "GET \(url.resource) HTTP/1.0\r\nHost: \(url.authority)\r\n"
@@ -49,17 +50,13 @@ struct IssuerFetcher {
         if mayEndHead { response = Response(bytes) }
       }
     } catch {
-      throw failure(dialer.words(for: error))
+      throw .lost(dialer.interruption(error))
     }
     guard bytes.count <= Self.byteLimit else {
-      throw failure("the answer is larger than \(Self.byteLimit >> 10) KiB")
+      throw .tooLarge(byteLimit: Self.byteLimit)
     }
-    guard let response else { throw failure("the answer is not HTTP") }
+    guard let response else { throw .notHTTP }
     return response
-  }
-
-  private func failure(_ cause: String) -> ProbeFailure {
-    ProbeFailure("issuer not fetched", cause)
   }
 
   private struct Response {

@@ -1,3 +1,4 @@
+import ATS
 import Cryptography
 import Evidence
 import Platform
@@ -7,14 +8,7 @@ package final class Prober: Sendable {
   /// How many hosts are asked at once.
   package static let hostLimit: Int = 16
   /// How many URLs are tried to complete one chain.
-  package static let downloadLimit: Int = 4
-
-  /// The last attempt to fetch a missing issuer.
-  package struct Download: Sendable {
-    /// Without credentials or query.
-    package var url: String
-    var failure: ProbeFailure?
-  }
+  static let downloadLimit: Int = 4
 
   package let dialer: Dialer
   private let inspector: Locked<ChainInspector>
@@ -26,12 +20,12 @@ package final class Prober: Sendable {
   }
 
   /// Checks a chain at the present time, fetching the issuers that it lacks within one timeout.
-  package func inspect(_ sent: [[UInt8]]) -> (chain: Chain, download: Download?) {
+  package func inspect(_ sent: [[UInt8]]) -> (chain: Chain, download: IssuerDownloadAttempt?) {
     let fetcher = IssuerFetcher(
       dialer: dialer, deadline: Deadline(milliseconds: dialer.timeoutMilliseconds))
     var issuers: [[UInt8]] = []
     var tried: Set<String> = []
-    var download: Download?
+    var download: IssuerDownloadAttempt?
     while true {
       let chain = inspector.use { $0.inspect(sent, downloaded: issuers, at: System.now) }
       guard chain.trust == .unknown(.issuerMissing), tried.count < Self.downloadLimit,
@@ -42,15 +36,8 @@ package final class Prober: Sendable {
       // An LDAP URL after a failed HTTP one would only hide the cause that matters.
       guard parts?.scheme == "http" || download == nil else { continue }
       let shown = parts?.shown ?? "a malformed URL"
-      download = Download(url: String(shown.prefix(200)))
+      download = IssuerDownloadAttempt(url: String(shown.prefix(200)))
       do { issuers += try fetcher.certificates(at: url) } catch { download?.failure = error }
     }
-  }
-}
-
-extension Prober.Download {
-  /// Why a chain still lacks its issuer.
-  package var shortfall: String {
-    "fetching the issuer from \(url) failed: \(failure?.cause ?? "it does not complete the chain")"
   }
 }

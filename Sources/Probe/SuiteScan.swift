@@ -26,9 +26,9 @@ package struct SuiteScan: Sendable {
   /// Highest first.
   package var versions: [Version]
   /// Why the lists may be short.
-  package var interruption: String?
+  package var interruption: ProbeFailure?
 
-  package init(profile: Profile, versions: [Version], interruption: String?) {
+  package init(profile: Profile, versions: [Version], interruption: ProbeFailure?) {
     self.profile = profile
     self.versions = versions
     self.interruption = interruption

@@ -25,7 +25,7 @@ package struct SuiteScanner: Sendable {
     let lists = versions.parallelMap(threadLimit: Self.connectionLimit) { list(for: $0) }
     return SuiteScan(
       profile: profile, versions: lists.map(\.found).filter { !$0.suites.isEmpty },
-      interruption: lists.lazy.compactMap(\.failure).first?.cause)
+      interruption: lists.lazy.compactMap(\.failure).first)
   }
 
   /// Without the two signalling values, which a server would act on.
@@ -34,7 +34,7 @@ package struct SuiteScanner: Sendable {
   }
 
   private static let suites: (tls13: [CipherSuite], older: [CipherSuite]) = {
-    let all = CipherSuite.registered.filter { $0 != 0 && $0 != 0x00FF && $0 != 0x5600 }
+    let all = CipherSuite.registered.filter { $0.rawValue != 0 && !$0.isSignal }
     let namesKeyExchange = { (suite: CipherSuite) in suite.name?.includes("_WITH_") == true }
     // The GOST suites of RFC 9367 are for TLS 1.3, despite their names.
     let tls13 = all.filter { !namesKeyExchange($0) || (0xC103...0xC106).contains($0.rawValue) }
@@ -115,7 +115,7 @@ package struct SuiteScanner: Sendable {
     }
     guard choice.version == version else { return .noSuchVersion }
     guard let suite = choice.cipher, suites.contains(suite) else {
-      throw ProbeFailure("malformed handshake", "the server chose a suite that was not offered")
+      throw .unofferedSuite
     }
     return answer.outcome == .refused ? .backedOut(suite) : .chose(suite)
   }

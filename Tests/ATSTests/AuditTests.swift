@@ -1,6 +1,7 @@
 import ATS
 import Advice
 import FoundationEssentials
+import Pipeline
 import Platform
 import PropertyList
 import Support

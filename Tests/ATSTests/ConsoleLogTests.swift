@@ -29,7 +29,7 @@ import Wire
     ConsoleLog(Array(text.utf8)).failures.map { failure in
       let origin = failure.origin.map { "\($0.scheme)://\($0.authority)" } ?? "?"
       return
-        "\(failure.line) \(origin) \(failure.rules.prefix(2).joined(separator: ",")): \(failure.nextCommand ?? "")"
+        "\(failure.line) \(origin) \(failure.rules.prefix(2).map(\.id).joined(separator: ",")): \(failure.nextCommand ?? "")"
     }
   }
 

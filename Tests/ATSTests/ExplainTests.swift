@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Pipeline
 import PropertyList
 import Reports
 import Testing
@@ -17,7 +18,8 @@ import Wire
   @Test func explainsEverythingThatAReportNames() {
     let names = [
       Verdict.allCases.map(\.rawValue), Rule.all.map(\.id), Key.allCases.map(\.rawValue),
-      AuditRule.all.map(\.id), Notes.topics.map(\.id), ErrorCode.all.map { String($0.code) },
+      AuditRule.all.map(\.id), NoteTopic.allCases.map(\.rawValue),
+      ErrorCode.all.map { String($0.code) },
       Assumptions.names, ["NSAppTransportSecurity"],
     ].flatMap(\.self)
     #expect(Reference.articles.map(\.id).sorted() == Set(names).sorted())
@@ -25,7 +27,7 @@ import Wire
     let index = prose(ArticleWriter.writeIndex)
     for article in Reference.articles {
       expect(index, has: article.id)
-      expect(prose { ArticleWriter.write(article, remark: nil, to: $0) }, has: article.summary)
+      expect(prose { ArticleWriter.write(article, remark: nil, to: $0) }, has: article.wording.text)
       #expect(article.related.allSatisfy(names.contains))
     }
   }
@@ -76,6 +78,6 @@ import Wire
       ArticleWriter.writeJSON(Reference.articles.map { ($0, nil) }, to: $0)
     }
     let topics = try JSONReader.parse(Array(text.utf8))["topics"]?.elements
-    #expect(topics?.map { $0["summary"]?.string } == Reference.articles.map(\.summary))
+    #expect(topics?.map { $0["summary"]?.string } == Reference.articles.map(\.wording.text))
   }
 }

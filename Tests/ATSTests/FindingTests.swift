@@ -2,6 +2,7 @@ import ATS
 import Dissectors
 import Evidence
 import Packets
+import Pipeline
 import PropertyList
 import Testing
 import Text
@@ -58,7 +59,7 @@ import Wire
       (Judge(profile: .ios12), chacha, "ChaCha20"), (Judge(profile: .ios13), chacha, nil),
     ]
     for (judge, observation, words) in cases {
-      let note = judge.judge(observation).findings.first { $0.rule == "inferred" }?.message
+      let note = judge.judge(observation).findings.first { $0.topic.id == "inferred" }?.message
       if let words { expect(note, has: words) } else { #expect(note == nil) }
     }
   }
@@ -67,7 +68,7 @@ import Wire
     let settings = domains(entry("a.example", insecure, noFS, minimum("1.0")))
     let old = try tls(version: "1.0", suite: "0x002F")
     let findings = try judge(settings, on: .ios18).judge(old).findings
-    #expect(findings.map(\.rule) == ["tls-version", "forward-secrecy"])
+    #expect(findings.map(\.topic.id) == ["tls-version", "forward-secrecy"])
     #expect(findings.map(\.line) == [6, 5] && findings.allSatisfy { $0.status == .excepted })
     #expect(try first(http(), by: judge(settings)).line == 4)
     #expect(try first(http(), by: judge(niap, arbitrary)).line == 3)
@@ -132,7 +133,7 @@ import Wire
     let load = made(by: "mdmd", try tls(suite: "0xC013"))
     #expect(try judge(arbitrary, on: .ios26).judge(load).verdict == .pass)
     let finding = try first(load, by: judge(arbitrary))
-    #expect(finding.rule == "cipher-suite" && finding.remedy?.includes("NSException") == false)
+    #expect(finding.topic.id == "cipher-suite" && finding.remedy?.includes("NSException") == false)
     expect(finding.remedy, has: "No Info.plist relaxes this")
   }
 
@@ -178,7 +179,7 @@ import Wire
   ])
   func saysWhyACertificateIsHidden(obstacle: Obstacle, words: String) throws {
     let judgement = Judge().judge(with(try tls()) { $0.chain = .hidden(obstacle) })
-    #expect(judgement.verdict == .undetermined && judgement.rules(.hidden) == ["cert-trust"])
+    #expect(judgement.verdict == .undetermined && judgement.ids(.hidden) == ["cert-trust"])
     expect(judgement.findings.first.map { $0.message + ($0.remedy ?? "") }, has: words)
   }
 
@@ -194,7 +195,7 @@ import Wire
     let finding = try first(
       with(tls()) { $0.chain = .seen(Chain(sent: path, path: path, trust: trust)) })
     let isDoubt = if case .unknown = trust { true } else { false }
-    #expect(finding.rule == "cert-trust" && finding.status == (isDoubt ? .hidden : .fail))
+    #expect(finding.topic.id == "cert-trust" && finding.status == (isDoubt ? .hidden : .fail))
     expect(finding.message, has: words)
   }
 
@@ -218,7 +219,7 @@ import Wire
     ] {
       let judgement = try judge(niap, pins("pinned.example", "NSPinnedCAIdentities")).judge(
         observation)
-      #expect(judgement.verdict == .undetermined && judgement.rules(.hidden) == [rule])
+      #expect(judgement.verdict == .undetermined && judgement.ids(.hidden) == [rule])
     }
   }
 
@@ -250,7 +251,7 @@ import Wire
       (try tls(leaf: #""key": "ec", "bits": 521"#), "handshake-signature"),
     ] {
       let judgement = try judge(niap).judge(observation)
-      #expect(judgement.verdict == .pass && judgement.rules(.note) == [topic])
+      #expect(judgement.verdict == .pass && judgement.ids(.note) == [topic])
     }
   }
 
@@ -258,7 +259,7 @@ import Wire
     let portal = with(try http()) { $0.request?.agent = .captivePortal }
     for observation in [portal, made(by: "trustd", try http())] {
       let judgement = Judge().judge(observation)
-      #expect(judgement.verdict == .exempt && judgement.rules(.note) == ["os-request"])
+      #expect(judgement.verdict == .exempt && judgement.ids(.note) == ["os-request"])
     }
     #expect(Judge().judge(try http("ocsp.example")).verdict == .fail)
   }

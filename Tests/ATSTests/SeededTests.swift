@@ -136,7 +136,7 @@ private struct Dice {
     func decisions(_ plist: InfoPlist) -> [String] {
       let settings = Settings(plist.transportSecurity)
       return profiles.flatMap { traffic.map(Judge(settings: settings, profile: $0).judge) }
-        .map { "\($0.verdict) \($0.rules(.fail)) \($0.rules(.excepted))" } + [audit(plist).grade.id]
+        .map { "\($0.verdict) \($0.ids(.fail)) \($0.ids(.excepted))" } + [audit(plist).grade.id]
     }
     let expected = decisions(plist)
     for bytes in texts.map({ Array($0.utf8) }) + [binary(root)] {

@@ -2,6 +2,7 @@ import ATS
 import Advice
 import Dissectors
 import Evidence
+import Pipeline
 import PropertyList
 import Testing
 

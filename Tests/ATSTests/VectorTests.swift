@@ -1,4 +1,5 @@
 import ATS
+import Pipeline
 import PropertyList
 import Testing
 
@@ -8,7 +9,7 @@ import Testing
   @Test(arguments: Vector.all) func decides(_ vector: Vector) {
     let judgement = vector.judge.judge(vector.observation)
     #expect(judgement.verdict.rawValue == vector.node["verdict"]?.string)
-    #expect(judgement.rules(.fail) == vector.node["rules"]?.elements?.compactMap(\.string))
+    #expect(judgement.ids(.fail) == vector.node["rules"]?.elements?.compactMap(\.string))
     // What is not a pass always says why, and what is hidden says how to find out.
     #expect(
       judgement.verdict == .pass || judgement.verdict == .exempt || !judgement.findings.isEmpty)

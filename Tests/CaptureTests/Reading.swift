@@ -80,8 +80,8 @@ struct Reading {
         offersEarlyData: seen.offer?.shape.has(.earlyData) == true,
         negotiation: seen.negotiation.value,
         certificates: seen.chain.value?.sent.map(\.sha256), source: seen.chainSource,
-        outcome: seen.outcome, verdict: judgement.verdict, failed: judgement.rules(.fail),
-        hidden: judgement.rules(.hidden))
+        outcome: seen.outcome, verdict: judgement.verdict, failed: judgement.ids(.fail),
+        hidden: judgement.ids(.hidden))
     }
   }
 

@@ -62,8 +62,8 @@ func record(
   observation.steps = [Step(.clientHello, from: .client, at: observation.opened)]
 
   var finding = Finding(
-    verdict == .fail ? .fail : .hidden, rule: "cert-trust", summary: text, message: text,
-    remedy: text)
+    verdict == .fail ? .fail : .hidden, .rule(.certificateTrust),
+    Words(text, "\(text)", remedy: "\(text)"))
   finding.frame = id * 10
   return ConnectionRecord(
     file: text, observation: observation,

@@ -116,7 +116,7 @@ import Wire
 
   @Test func anUnknownName() throws {
     let result = try probe("nowhere.example.com") { _ in .failure(.unknownName) }
-    #expect((result.verdict, result.failure) == (.undetermined, "the name is unknown"))
+    #expect((result.verdict, result.failure?.cause.text) == (.undetermined, "the name is unknown"))
   }
 
   @Test func aResolverThatNeverAnswers() throws {
@@ -126,6 +126,6 @@ import Wire
       release.wait()
       return .success([])
     }
-    #expect(result.failure == "the name was not resolved within 0.2 s")
+    #expect(result.failure?.cause.text == "the name was not resolved within 0.2 s")
   }
 }

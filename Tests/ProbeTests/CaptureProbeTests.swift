@@ -262,7 +262,7 @@ import Wire
     let probe = ExceptionProbe(prober: try prober(allowsPrivate: allowsPrivate), port: port)
     return probe.run(under: Judge(settings: settings)).map { result in
       switch result.outcome {
-      case .skipped(let reason): reason
+      case .skipped(let reason): reason.text
       case .tested(let unneeded, let inUse):
         [unneeded, inUse].map { $0.map { $0.key.suffix(7) }.joined(separator: " ") }.joined(
           separator: " / ")

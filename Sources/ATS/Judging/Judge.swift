@@ -1,11 +1,8 @@
 import Evidence
-import PropertyList
 
-/// Judges observations under one app's settings on one OS. It is pure: the same observation
-/// always gets the same judgement.
+/// Judges connections under one app's settings on one OS. It is pure: the same facts always get the
+/// same judgement.
 package struct Judge: Sendable {
-  package typealias Result = (rule: Rule, outcome: Rule.Outcome)
-
   package var settings: Settings
   package var profile: Profile
   package var app: Assumptions
@@ -19,92 +16,106 @@ package struct Judge: Sendable {
     self.app = app
   }
 
-  /// Step 18 of the decision procedure.
   package func judge(_ observation: Observation) -> Judgement {
-    if let note = Notes.ownRequest(of: observation) {
+    var judgement = judge(Facts(observation))
+    for index in judgement.findings.indices {
+      judgement.findings[index].frame = observation.frame(showing: judgement.findings[index])
+    }
+    return judgement
+  }
+
+  /// The findings name no frames, since facts hold none.
+  package func judge(_ facts: Facts) -> Judgement {
+    if facts.isOwnRequest {
+      var note = Finding(.ownRequest(isCaptivePortal: facts.request?.agent == .captivePortal))
+      note.shownBy = .request
+      note.sender = .client
       return Judgement(verdict: .exempt, findings: [note])
     }
-    let trial = trial(of: observation)
-    var findings: [Finding] = []
-    trial.run { rule, outcome in
-      guard outcome.isWorthSaying, let finding = trial.finding(for: outcome, of: rule) else {
-        return
-      }
-      findings.append(finding)
-    }
-    var verdict: Verdict =
-      findings.contains { $0.status == .fail }
-      ? .fail : findings.contains { $0.status == .hidden } ? .undetermined : .pass
-
-    if case .defaults = trial.policy.basis {
-      // Nothing was waived.
-    } else {
-      let waived = trial.waivedRules(apartFrom: findings)
-      findings += waived
-      if case .localHost = trial.policy.basis, verdict != .fail {
-        verdict = .exempt
-      } else if verdict == .pass, !waived.isEmpty {
-        verdict = waived.contains { $0.status == .excepted } ? .excepted : .exempt
+    let context = context(for: facts)
+    var findings = context.findings
+    if let probe = facts.probe {
+      findings = probe.complete(findings, in: context)
+      if findings.first?.reason is ProbeFailure {
+        return Judgement(verdict: .undetermined, findings: findings)
       }
     }
-    Notes.add(to: &findings, for: trial, verdict: verdict)
-    if let message = trial.inference(behind: verdict, givenAPI: app.api) {
-      findings.append(
-        Finding(.note, rule: "inferred", summary: "partly inferred", message: message))
+    let waived = context.waivers(apartFrom: findings)
+    let verdict = Self.verdict(findings, waived: waived, basis: context.policy.basis)
+    findings += waived.map(Finding.init)
+    findings += context.notes(on: findings, verdict: verdict)
+    if let inference = Inference(behind: verdict, in: context, givenAPI: app.api) {
+      findings.append(Finding(.inferred(inference)))
     }
-    if verdict == .fail, let note = noteOnOtherAPIs(observation, app: trial.app) {
+    if verdict == .fail, context.app.api == .urlSession, findings.first?.layer != .tlsStack,
+      let note = noteOnOtherAPIs(facts)
+    {
       findings.append(note)
     }
     return Judgement(verdict: verdict, findings: findings)
   }
 
-  /// The outcome of each rule that ran. A rule whose evidence is hidden is left out.
-  package func results(for observation: Observation) -> [Result] {
-    var results: [Result] = []
-    trial(of: observation).run { results.append(($0, $1)) }
-    return results
+  package func context(for facts: Facts) -> RuleContext {
+    context(for: facts) { $0.entry(for: facts.host, on: profile) }
   }
 
-  package func policy(for observation: Observation) -> Policy { trial(of: observation).policy }
+  /// As if `entry` covered the host, whatever entries the settings have.
+  package func context(for facts: Facts, coveredBy entry: Entry?) -> RuleContext {
+    let isIgnored = facts.host.address != nil && profile < .ios17
+    return context(for: facts) { _ in isIgnored ? nil : entry }
+  }
 
-  package func trial(of observation: Observation) -> Trial {
+  private func context(for facts: Facts, entry: (Settings) -> Entry?) -> RuleContext {
     // An SDK from before ATS reads none of the dictionary, its pins included.
-    var (settings, app) = (app.predatesATS ? .none : settings, app)
-    if let owner = observation.owner {
-      if app.api == .urlSession { app.api = SystemProcess.api(of: owner) }
-      if profile >= .ios27, SystemProcess.managesDevice(owner) {
-        (settings, app) = (Self.deviceManagement, Assumptions())
-      }
+    var settings = app.predatesATS ? .none : settings
+    var app = app
+    if app.api == .urlSession { app.api = facts.process.api }
+    if profile >= .ios27, facts.process == .deviceManagement {
+      settings = .deviceManagement
+      app = Assumptions()
     }
-    return Trial(observation: observation, profile: profile, app: app, settings: settings)
+    let policy = Policy(
+      for: facts.host, coveredBy: entry(settings), under: settings, on: profile, assuming: app)
+    return RuleContext(facts, profile: profile, app: app, settings: settings, policy: policy)
   }
 
-  /// From iOS 27 the system's own management traffic needs the NIAP package, whatever an app says.
-  package static let deviceManagement: Settings = Settings(
-    Node(.dictionary([Node.Member(Key.requiresNIAP.rawValue, Node(.string("FCP_v2.1")))])),
-    fileName: "the system's policy")
+  private static func verdict(_ findings: [Finding], waived: [Waiver], basis: Policy.Basis)
+    -> Verdict
+  {
+    if findings.contains(where: { $0.status == .fail }) { return .fail }
+    if case .localHost = basis { return .exempt }
+    if findings.contains(where: { $0.status == .hidden }) { return .undetermined }
+    if waived.contains(where: \.isException) { return .excepted }
+    return waived.isEmpty ? .pass : .exempt
+  }
 
   /// A capture does not show which API made a load, so say when that would change the verdict.
-  private func noteOnOtherAPIs(_ observation: Observation, app: Assumptions) -> Finding? {
-    guard app.api == .urlSession else { return nil }
-    var candidates = [
-      (Assumptions.API.web, settings.webContent, "a web view"),
-      (.media, settings.media, "AVFoundation"),
-    ]
-    if observation.request?.agent == .appleMedia { candidates.reverse() }
-    for case (let api, let key?, let caller) in candidates where key.value {
+  private func noteOnOtherAPIs(_ facts: Facts) -> Finding? {
+    // Under another API the app would have sent another hello, so a refusal of this one is moot.
+    var facts = facts
+    facts.probe = nil
+    let agent = facts.request?.agent
+    for api: Assumptions.API in agent == .appleMedia ? [.media, .web] : [.web, .media] {
+      guard let key = settings.key(for: api), key.value else { continue }
       var other = self
       other.app.api = api
-      guard other.judge(observation).verdict != .fail else { continue }
-      let isHinted = observation.request?.agent == (api == .web ? .webKit : .appleMedia)
+      guard other.judge(facts).verdict != .fail else { continue }
+      let isHinted = agent == (api == .web ? .webKit : .appleMedia)
       var note = Finding(
-        .note, rule: "api", summary: "allowed if made by \(caller)",
-        message:
-          "If \(caller) made this load\(isHinted ? ", as its User-Agent suggests" : ""), \(key.key) (\(settings.location(key.line))) allows it: add --assume \(api.rawValue)."
-      )
+        .otherAPI(api, key: key.key, place: settings.location(key.line), isHinted: isHinted))
       note.line = key.line
       return note
     }
     return nil
+  }
+}
+
+extension Observation {
+  /// The frame of the message that shows a finding, or else of the nearest that was captured.
+  package func frame(showing finding: Finding) -> Int? {
+    guard let kind = finding.shownBy else { return nil }
+    let step =
+      firstStep(kind, from: finding.sender) ?? firstStep(.serverHello, from: .server) ?? steps.first
+    return step?.moment.frame
   }
 }

@@ -2,6 +2,32 @@ import Evidence
 
 /// The OS's own processes, known by name. The lists are inferred, and err towards "an app".
 package enum SystemProcess {
+  /// What a connection's process means to the judge.
+  package enum Role: Sendable {
+    case app, webView, mediaPlayer, trustDaemon, deviceManagement
+
+    init(_ owner: Owner) {
+      let name = owner.process?.name ?? ""
+      if managesDevice(owner) {
+        self = .deviceManagement
+      } else if name.hasPrefix("com.apple.WebK") {
+        self = .webView
+      } else if name == "mediaserverd" || name == "mediaplaybackd" {
+        self = .mediaPlayer
+      } else {
+        self = name == "trustd" ? .trustDaemon : .app
+      }
+    }
+
+    package var api: Assumptions.API {
+      switch self {
+      case .webView: .web
+      case .mediaPlayer: .media
+      case .app, .trustDaemon, .deviceManagement: .urlSession
+      }
+    }
+  }
+
   /// Whether the connection is the system's own, as opposed to one it makes for an app.
   package static func isSystem(_ owner: Owner) -> Bool {
     guard let process = owner.beneficiary, !isWorker(process) else { return false }
@@ -15,13 +41,7 @@ package enum SystemProcess {
       || ["nsurlsessiond", "mediaserverd", "mediaplaybackd"].contains(process.name)
   }
 
-  package static func api(of owner: Owner) -> Assumptions.API {
-    let name = owner.process?.name ?? ""
-    return name.hasPrefix("com.apple.WebK")
-      ? .web : name == "mediaserverd" || name == "mediaplaybackd" ? .media : .urlSession
-  }
-
-  package static func managesDevice(_ owner: Owner) -> Bool {
+  private static func managesDevice(_ owner: Owner) -> Bool {
     owner.beneficiary.map { managers.contains(prefix(of: $0.name)) } ?? false
   }
 

@@ -12,23 +12,38 @@ extension HelloTemplate {
     switch profile {
     case ...Profile.ios10:
       self.init(
-        versions: versions, suites: [0x00FF] + suites, groups: curves,
-        signatureSchemes: [0x0401, 0x0201, 0x0501, 0x0601, 0x0403, 0x0203, 0x0503, 0x0603],
-        extensions: [0, 10, 11, 13, 13172, 16, 5, 18] + (profile == .ios10 ? [23] : []))
+        versions: versions, suites: [.renegotiationSignal] + suites, groups: curves,
+        signatureSchemes: [
+          .rsaPKCS1SHA256, .rsaPKCS1SHA1, .rsaPKCS1SHA384, .rsaPKCS1SHA512, .ecdsaSHA256,
+          .ecdsaSHA1, .ecdsaSHA384, .ecdsaSHA512,
+        ],
+        extensions: [
+          .serverName, .supportedGroups, .ecPointFormats, .signatureAlgorithms,
+          .nextProtocolNegotiation, .alpn, .statusRequest, .signedCertificateTimestamp,
+        ] + (profile == .ios10 ? [.extendedMasterSecret] : []))
     case ...Profile.ios14:
       self.init(
         versions: versions, suites: suites, groups: [.x25519] + curves,
         signatureSchemes: Self.schemeOrder,
-        extensions: [65281, 0, 23, 13, 5, 13172, 18, 16, 11, 51, 45, 43, 10, 21])
+        extensions: [
+          .renegotiationInfo, .serverName, .extendedMasterSecret, .signatureAlgorithms,
+          .statusRequest, .nextProtocolNegotiation, .signedCertificateTimestamp, .alpn,
+          .ecPointFormats, .keyShare, .pskKeyExchangeModes, .supportedVersions, .supportedGroups,
+          .padding,
+        ])
     default:
       self.init(
         versions: versions, suites: suites, groups: [.x25519] + curves,
-        signatureSchemes: Self.schemeOrder.filter { $0 != 0x0203 || profile < .ios18 },
-        extensions: [0, 23, 65281, 10, 11, 16, 5, 13, 18, 51, 45, 43, 27]
-          + (profile < .ios26 ? [21] : []))
+        signatureSchemes: Self.schemeOrder.filter { $0 != .ecdsaSHA1 || profile < .ios18 },
+        extensions: [
+          .serverName, .extendedMasterSecret, .renegotiationInfo, .supportedGroups, .ecPointFormats,
+          .alpn, .statusRequest, .signatureAlgorithms, .signedCertificateTimestamp, .keyShare,
+          .pskKeyExchangeModes, .supportedVersions, .compressCertificate,
+        ]
+          + (profile < .ios26 ? [.padding] : []))
       hasGREASE = true
     }
-    if policy.requiresNIAP { signatureSchemes.removeAll { $0 == 0x0201 || $0 == 0x0203 } }
+    if policy.requiresNIAP { signatureSchemes.removeAll(where: \.usesSHA1) }
     protocols = ["h2", "http/1.1"]
   }
 
@@ -37,15 +52,20 @@ extension HelloTemplate {
     (profile >= .ios12 ? [.tls13] : []) + [.tls12, .tls11, .tls10]
   }
 
-  /// Apple's client does list 0x0805 twice.
+  /// Apple's client does list one of them twice.
   private static let schemeOrder: [SignatureScheme] = [
-    0x0403, 0x0804, 0x0401, 0x0503, 0x0203, 0x0805, 0x0805, 0x0501, 0x0806, 0x0601, 0x0201,
+    .ecdsaSHA256, .rsaPSSSHA256, .rsaPKCS1SHA256, .ecdsaSHA384, .ecdsaSHA1, .rsaPSSSHA384,
+    .rsaPSSSHA384, .rsaPKCS1SHA384, .rsaPSSSHA512, .rsaPKCS1SHA512, .rsaPKCS1SHA1,
   ]
 
   /// Every suite of `SuiteSet`, most preferred first.
   private static let suiteOrder: [CipherSuite] = [
-    0x1301, 0x1302, 0x1303, 0xC02C, 0xC02B, 0xCCA9, 0xC030, 0xC02F, 0xCCA8, 0xC024, 0xC023, 0xC00A,
-    0xC009, 0xC028, 0xC027, 0xC014, 0xC013, 0x009D, 0x009C, 0x003D, 0x003C, 0x0035, 0x002F, 0xC008,
-    0xC012, 0x000A, 0xC007, 0xC011, 0x0005, 0x0004,
+    .aes128GCM, .aes256GCM, .chaCha20, .ecdheECDSAAES256GCM, .ecdheECDSAAES128GCM,
+    .ecdheECDSAChaCha20, .ecdheRSAAES256GCM, .ecdheRSAAES128GCM, .ecdheRSAChaCha20,
+    .ecdheECDSAAES256CBCSHA384, .ecdheECDSAAES128CBCSHA256, .ecdheECDSAAES256CBCSHA,
+    .ecdheECDSAAES128CBCSHA, .ecdheRSAAES256CBCSHA384, .ecdheRSAAES128CBCSHA256,
+    .ecdheRSAAES256CBCSHA, .ecdheRSAAES128CBCSHA, .rsaAES256GCM, .rsaAES128GCM, .rsaAES256CBCSHA256,
+    .rsaAES128CBCSHA256, .rsaAES256CBCSHA, .rsaAES128CBCSHA, .ecdheECDSA3DES,
+    .ecdheRSA3DES, .rsa3DES, .ecdheECDSARC4, .ecdheRSARC4, .rsaRC4SHA, .rsaRC4MD5,
   ]
 }

@@ -1,10 +1,37 @@
 import PropertyList
 
+/// A fact about the app that only the user can state.
+package enum Assumption: String, CaseIterable, Sendable {
+  case legacyTLS = "legacy-tls"
+  case trustOverride = "trust-override"
+  case web, media
+
+  /// A clause that follows "says that".
+  package var meaning: String {
+    switch self {
+    case .legacyTLS:
+      "the app's code lowers tlsMinimumSupportedProtocolVersion, which TLS 1.0 and 1.1 reportedly need from iOS 26. An app linked against an earlier SDK needs no such code."
+    case .trustOverride:
+      "the app's server-trust handler accepts the certificate. That counts only with NSExceptionAllowsInsecureHTTPLoads, or with ATS off."
+    case .web: "a web view made the loads, so that NSAllowsArbitraryLoadsInWebContent covers them."
+    case .media: "AVFoundation made the loads, so that NSAllowsArbitraryLoadsForMedia covers them."
+    }
+  }
+}
+
 /// What only the app's code or its build knows.
 package struct Assumptions: Equatable, Sendable {
   package enum API: String, Sendable {
     case urlSession = "urlsession"
     case web, media
+
+    package var caller: String {
+      switch self {
+      case .urlSession: "URLSession"
+      case .web: "a web view"
+      case .media: "AVFoundation"
+      }
+    }
   }
 
   /// The app lowers `tlsMinimumSupportedProtocolVersion`, or was linked against an SDK before 26.
@@ -15,24 +42,30 @@ package struct Assumptions: Equatable, Sendable {
   /// Linked against an SDK from before ATS, which therefore never applies.
   package var predatesATS: Bool = false
 
-  package static let names: [String] = ["legacy-tls", "trust-override", "web", "media"]
+  package static let names: [String] = Assumption.allCases.map(\.rawValue)
 
   package init() {}
 
-  /// The `--assume` words that are in force.
-  package var names: [String] {
-    zip(Self.names, [allowsLegacyTLS, overridesTrust, api == .web, api == .media]).filter(\.1).map(
-      \.0)
+  /// The names of those that are in force.
+  package var names: [String] { Assumption.allCases.filter(holds).map(\.rawValue) }
+
+  package func holds(_ assumption: Assumption) -> Bool {
+    switch assumption {
+    case .legacyTLS: allowsLegacyTLS
+    case .trustOverride: overridesTrust
+    case .web: api == .web
+    case .media: api == .media
+    }
   }
 
   /// Returns false for a word that is not in `Assumptions.names`.
   package mutating func assume(_ name: String) -> Bool {
-    switch name {
-    case "legacy-tls": allowsLegacyTLS = true
-    case "trust-override": overridesTrust = true
-    case "web": api = .web
-    case "media": api = .media
-    default: return false
+    switch Assumption(rawValue: name) {
+    case .legacyTLS: allowsLegacyTLS = true
+    case .trustOverride: overridesTrust = true
+    case .web: api = .web
+    case .media: api = .media
+    case nil: return false
     }
     return true
   }

@@ -17,9 +17,11 @@ package struct Pin: Sendable {
         $0[Key.pinDigest.rawValue]?.string.flatMap(Self.digest)
       }
     }
-    (domain, line) = (member.key.asciiLowercased, member.line)
+    domain = member.key.asciiLowercased
+    line = member.line
     includesSubdomains = member.value[Key.includesSubdomains.rawValue]?.boolean == true
-    (leafDigests, caDigests) = (digests(.pinnedLeafIdentities), digests(.pinnedCAIdentities))
+    leafDigests = digests(.pinnedLeafIdentities)
+    caDigests = digests(.pinnedCAIdentities)
   }
 
   /// The canonical form of a pin, or nil if it is no base64 SHA-256.

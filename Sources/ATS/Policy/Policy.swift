@@ -1,7 +1,7 @@
 import Evidence
 import Wire
 
-/// What ATS demands of one host: steps 2 to 7 of the decision procedure in `docs/verdicts.md`.
+/// What ATS demands of one host.
 package struct Policy: Sendable {
   package enum Basis: Sendable {
     case defaults
@@ -53,9 +53,10 @@ package struct Policy: Sendable {
       for: host, under: settings, on: profile, assuming: app)
     {
       basis = reason
-      (allowsCleartext, isStrict, requiresForwardSecrecy, allowsLegacySuites) = (
-        true, false, false, true
-      )
+      allowsCleartext = true
+      isStrict = false
+      requiresForwardSecrecy = false
+      allowsLegacySuites = true
       minimumVersion = .tls10
     } else {
       requiresNIAP = hasNIAP && settings.niap?.value == true
@@ -72,7 +73,7 @@ package struct Policy: Sendable {
   }
 
   package func accepts(_ suite: CipherSuite, on profile: Profile) -> Bool {
-    guard !requiresNIAP else { return SuiteSet.niap.contains(suite.rawValue) }
+    guard !requiresNIAP else { return SuiteSet.niap.contains(suite) }
     return switch SuiteSet(suite, on: profile) {
     case .forwardSecret: true
     case .staticRSA: !requiresForwardSecrecy
@@ -87,8 +88,9 @@ package struct Policy: Sendable {
     let keepsLocalHosts = profile >= .ios17 && settings.localNetworking?.value == false
     if host.isLocal(on: profile), !keepsLocalHosts { return .localHost }
     if app.predatesATS { return .oldSDK }
-    let apiKey = app.api == .web ? settings.webContent : app.api == .media ? settings.media : nil
-    if profile >= .ios10, let apiKey, apiKey.value { return .globalKey(apiKey) }
+    if profile >= .ios10, let apiKey = settings.key(for: app.api), apiKey.value {
+      return .globalKey(apiKey)
+    }
     guard let key = settings.arbitraryLoads, key.value else { return nil }
     return profile == .ios9 || settings.cancellingKey == nil ? .globalKey(key) : nil
   }

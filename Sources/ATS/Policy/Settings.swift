@@ -15,6 +15,10 @@ package struct Setting<Value: Sendable>: Sendable {
 package final class Settings: Sendable {
   /// ATS's defaults, with Apple's built-in entries.
   package static let none: Settings = Settings(nil)
+  /// From iOS 27 the system's own management traffic needs the NIAP package, whatever an app says.
+  static let deviceManagement: Settings = Settings(
+    Node(.dictionary([Node.Member(.requiresNIAP, .string("FCP_v2.1"))])),
+    fileName: "the system's policy")
 
   package let node: Node?
   /// How findings name the file.
@@ -51,6 +55,15 @@ package final class Settings: Sendable {
 
   /// The key whose presence cancels `NSAllowsArbitraryLoads` from iOS 10 on.
   package var cancellingKey: Setting<Bool>? { media ?? webContent ?? localNetworking }
+
+  /// The key that turns ATS off for one API's loads.
+  package func key(for api: Assumptions.API) -> Setting<Bool>? {
+    switch api {
+    case .urlSession: nil
+    case .web: webContent
+    case .media: media
+    }
+  }
 
   /// `Info.plist:31`, or the file alone when it has no lines.
   package func location(_ line: Int?) -> String { line.map { "\(fileName):\($0)" } ?? fileName }
@@ -101,7 +114,10 @@ package final class Entry: Sendable {
 
   package init?(_ member: Node.Member, isBuiltIn: Bool = false) {
     guard member.value.members != nil else { return nil }
-    (key, domain, node, line) = (member.key, DomainKey(member.key), member.value, member.line)
+    key = member.key
+    domain = DomainKey(member.key)
+    node = member.value
+    line = member.line
     self.isBuiltIn = isBuiltIn
     includesSubdomains = node.setting(.includesSubdomains, \.boolean)
     insecureHTTP = node.setting(.allowsInsecureHTTPLoads, \.boolean)

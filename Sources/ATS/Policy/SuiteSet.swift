@@ -10,21 +10,41 @@ package enum SuiteSet: Sendable {
   case legacy
 
   /// What replaces all three when the NIAP package is required.
-  package static let niap: [UInt16] = [0x1301, 0x1302, 0x1303, 0xC02B, 0xC02C, 0xC02F, 0xC030]
+  package static let niap: [CipherSuite] = [
+    .aes128GCM, .aes256GCM, .chaCha20, .ecdheECDSAAES128GCM, .ecdheECDSAAES256GCM,
+    .ecdheRSAAES128GCM, .ecdheRSAAES256GCM,
+  ]
 
   /// Nil for a suite that no key enables on this OS.
   package init?(_ suite: CipherSuite, on profile: Profile) {
-    switch (suite.rawValue, profile) {
-    case (0xC02B, _), (0xC02C, _), (0xC02F, _), (0xC030, _), (0xC009, _), (0xC00A, _), (0xC013, _),
-      (0xC014, .ios10...), (0xCCA8...0xCCA9, .ios11...), (0x1301...0x1303, .ios12...),
-      (0xC023...0xC024, ...Profile.ios14), (0xC027...0xC028, ...Profile.ios14):
+    switch suite {
+    case .ecdheECDSAAES128GCM, .ecdheECDSAAES256GCM, .ecdheRSAAES128GCM, .ecdheRSAAES256GCM,
+      .ecdheECDSAAES128CBCSHA, .ecdheECDSAAES256CBCSHA, .ecdheRSAAES128CBCSHA:
       self = .forwardSecret
-    case (0x009C, _), (0x009D, _), (0x002F, _), (0x0035, _), (0x003C...0x003D, ...Profile.ios14):
+    case .ecdheRSAAES256CBCSHA: self = profile >= .ios10 ? .forwardSecret : .legacy
+    case .ecdheRSAChaCha20, .ecdheECDSAChaCha20:
+      guard profile >= .ios11 else { return nil }
+      self = .forwardSecret
+    case .aes128GCM, .aes256GCM, .chaCha20:
+      guard profile >= .ios12 else { return nil }
+      self = .forwardSecret
+    case .ecdheECDSAAES128CBCSHA256, .ecdheECDSAAES256CBCSHA384, .ecdheRSAAES128CBCSHA256,
+      .ecdheRSAAES256CBCSHA384:
+      guard profile <= .ios14 else { return nil }
+      self = .forwardSecret
+    case .rsaAES128GCM, .rsaAES256GCM, .rsaAES128CBCSHA, .rsaAES256CBCSHA: self = .staticRSA
+    case .rsaAES128CBCSHA256, .rsaAES256CBCSHA256:
+      guard profile <= .ios14 else { return nil }
       self = .staticRSA
-    case (0xC008, _), (0xC012, _), (0x000A, _), (0xC014, .ios9), (0xC007, .ios9), (0xC011, .ios9),
-      (0x0004...0x0005, .ios9):
+    case .ecdheECDSA3DES, .ecdheRSA3DES, .rsa3DES: self = .legacy
+    case .ecdheECDSARC4, .ecdheRSARC4, .rsaRC4MD5, .rsaRC4SHA:
+      guard profile == .ios9 else { return nil }
       self = .legacy
     default: return nil
     }
   }
+}
+
+extension CipherSuite {
+  var isChaCha20OfTLS12: Bool { self == .ecdheRSAChaCha20 || self == .ecdheECDSAChaCha20 }
 }

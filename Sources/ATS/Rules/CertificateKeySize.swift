@@ -12,54 +12,65 @@ extension Rule {
       ATS's check: NSExceptionRequiresForwardSecrecy = NO, which from iOS 13 helps only a trusted \
       self-signed leaf. The system's check: only app code.
       """,
-    check: .certificate { trial, chain, leaf in
-      guard
-        chain.path.indices.contains(where: { chain.path[$0].hasKey(rsaUnder: 2048, ecUnder: 256) })
-      else {
-        return .passed
-      }
+    keys: [.allowsInsecureHTTPLoads, .requiresForwardSecrecy],
+    errorCodes: ErrorCode.ofAnyCertificate + [-9883],
+    logMarkers: LogMarkers(violations: ["key size"], trustChecks: ["keysize"]),
+    check: .certificate { context, chain, _ in
+      guard chain.path.contains(where: \.hasWeakKey) else { return .passed }
       func violation(_ layer: Layer, by isWeak: (Int, Certificate) -> Bool) -> Violation? {
         guard let index = chain.path.indices.first(where: { isWeak($0, chain.path[$0]) }) else {
           return nil
         }
-        let key = chain.path[index].keyDescription
+        let certificate = chain.path[index]
         return Violation(
-          summary: "unacceptable key: \(key)",
-          message:
-            "\(chain.describe(index)) has a \(key) key; it needs RSA of 2048 bits or EC of 256.",
+          reason: WeakKey(
+            owner: chain.position(index), kind: certificate.key, bits: certificate.bits),
           layer: layer, relaxation: layer == .ats ? .noForwardSecrecy : nil,
           confidence: layer == .tlsStack ? .reported : nil, step: .certificate)
       }
-      let profile = trial.profile
-      let isStrict = trial.policy.isStrict && trial.policy.requiresForwardSecrecy
+      let profile = context.profile
+      let isStrict = context.policy.isStrict && context.policy.requiresForwardSecrecy
       let found =
         violation(.tlsStack) { index, leaf in index == 0 && leaf.hasKey(rsaUnder: 0, ecUnder: 0) }
         ?? violation(.systemTrust) { _, certificate in
-          if profile >= .ios13, !chain.isLoneLeaf {
-            return certificate.hasKey(rsaUnder: 2048, ecUnder: 256)
+          if profile >= .ios13, !chain.isLoneLeaf { return certificate.hasWeakKey }
+          if (.ios11 ... .ios12).contains(profile), chain.isPublic, !certificate.isSelfSigned {
+            return certificate.hasKey(rsaUnder: 2048, ecUnder: 224)
           }
-          return (.ios11 ... .ios12).contains(profile) && chain.isPublic
-            && !certificate.isSelfSigned
-            ? certificate.hasKey(rsaUnder: 2048, ecUnder: 224)
-            : certificate.hasKey(rsaUnder: 1024, ecUnder: 160)
+          return certificate.hasKey(rsaUnder: 1024, ecUnder: 160)
         }
         ?? violation(.ats) { index, certificate in
-          isStrict && (profile >= .ios11 || index < 2)
-            && certificate.hasKey(rsaUnder: 2048, ecUnder: 256)
+          isStrict && (profile >= .ios11 || index < 2) && certificate.hasWeakKey
         }
       return found.map(Outcome.failed) ?? .passed
     })
 }
 
+private struct WeakKey: Reason {
+  let owner: PathPosition
+  let kind: KeyKind
+  let bits: Int
+
+  var words: Words {
+    let hasSize = [.rsa, .ec, .dsa].contains(kind)
+    let key = hasSize ? "\(bits)-bit \(kind.rawValue.uppercased())" : kind.rawValue
+    return Words(
+      "unacceptable key: \(key)",
+      "\(owner) has a \(key) key; it needs RSA of 2048 bits or EC of 256.")
+  }
+}
+
 extension Certificate {
+  fileprivate var hasWeakKey: Bool { hasKey(rsaUnder: 2048, ecUnder: 256) }
+
   /// Any other type of key counts too. Apple rounds sizes up to whole bytes, so RSA-2047 passes.
   fileprivate func hasKey(rsaUnder rsaBits: Int, ecUnder ecBits: Int) -> Bool {
     guard isReadable else { return false }
     let rounded = (bits + 7) / 8 * 8
-    return key == .rsa ? rounded < rsaBits : key != .ec || rounded < ecBits
-  }
-
-  fileprivate var keyDescription: String {
-    [.rsa, .ec, .dsa].contains(key) ? "\(bits)-bit \(key.rawValue.uppercased())" : key.rawValue
+    return switch key {
+    case .rsa: rounded < rsaBits
+    case .ec: rounded < ecBits
+    default: true
+    }
   }
 }

@@ -8,34 +8,60 @@ extension Rule {
       key is among its CA pins.
       """,
     fix: "Correct the pins; atscap probe prints the server's.", relaxedBy: onlyCode,
-    check: .certificate { trial, chain, leaf in
-      guard !trial.settings.pins.isEmpty, let host = trial.observation.host.name else {
-        return .notApplicable
-      }
-      let pins = trial.settings.pins.filter { $0.applies(to: host) }
+    keys: [.pinnedDomains, .pinnedLeafIdentities, .pinnedCAIdentities, .pinDigest],
+    errorCodes: ErrorCode.ofSystemTrust + [ErrorCode.trustViolation],
+    logMarkers: LogMarkers(trustChecks: ["spkisha256"]),
+    check: .certificate { context, chain, leaf in
+      let pins = context.pins
       guard let first = pins.first else { return .notApplicable }
-      func mismatch(_ message: String) -> Outcome {
-        var violation = Violation.ofSystemTrust(
-          "pinned key not in the chain", "\(message) (\(trial.settings.location(first.line))).")
-        (violation.osStatus, violation.line) = (-9886, first.line)
+      let place = context.settings.location(first.line)
+      func mismatch(_ fault: Fault) -> Outcome {
+        var violation = Violation.ofSystemTrust(fault)
+        violation.osStatus = ErrorCode.trustViolation
+        violation.line = first.line
         return .failed(violation)
       }
       let leafLists = pins.compactMap(\.leafDigests)
       if !leafLists.isEmpty, !leafLists.joined().contains(leaf.spki) {
-        return mismatch("The server's key, \(leaf.spki), is not among the leaf pins")
+        return mismatch(.leafNotPinned(spki: leaf.spki, place: place))
       }
       let caLists = pins.compactMap(\.caDigests)
       guard !caLists.isEmpty,
         !chain.path.dropFirst().contains(where: { caLists.joined().contains($0.spki) })
       else { return .passed }
       guard chain.path.last?.isSelfSigned == false, !caLists.joined().isEmpty else {
-        return mismatch("No issuer's key is among the CA pins")
+        return mismatch(.noIssuerPinned(place: place))
       }
-      var finding = Finding(
-        .hidden, rule: "cert-pinning", summary: "pinned root not shown",
-        message: "No issuer that was sent is pinned, but the root, which was not sent, may be.",
-        remedy: "Name the root with --ca-file.")
-      finding.line = first.line
-      return .hidden(finding)
+      return .hidden(Fault.rootNotShown, line: first.line)
     })
+}
+
+extension RuleContext {
+  /// The pins that the connection's chain must meet.
+  var pins: [Pin] {
+    guard !settings.pins.isEmpty, let host = facts.host.name else { return [] }
+    return settings.pins.filter { $0.applies(to: host) }
+  }
+}
+
+private enum Fault: Reason {
+  case leafNotPinned(spki: String, place: String)
+  case noIssuerPinned(place: String)
+  case rootNotShown
+
+  var words: Words {
+    switch self {
+    case .leafNotPinned(let spki, let place):
+      Words(
+        "pinned key not in the chain",
+        "The server's key, \(spki), is not among the leaf pins (\(place)).")
+    case .noIssuerPinned(let place):
+      Words("pinned key not in the chain", "No issuer's key is among the CA pins (\(place)).")
+    case .rootNotShown:
+      Words(
+        "pinned root not shown",
+        "No issuer that was sent is pinned, but the root, which was not sent, may be.",
+        remedy: "Name the root with \(.userRoots).")
+    }
+  }
 }

@@ -12,48 +12,64 @@ extension Rule {
       ATS's check: NSExceptionAllowsInsecureHTTPLoads = YES, which from iOS 13 helps only SHA-224 \
       or a trusted self-signed leaf. The system's check: only app code.
       """,
-    check: .certificate { trial, chain, _ in
+    keys: [.allowsInsecureHTTPLoads], errorCodes: ErrorCode.ofAnyCertificate + [-9884, -9885],
+    logMarkers: LogMarkers(
+      violations: ["hash algorithm", "signature algorithm"],
+      trustChecks: ["hashalgorithms", "weakhash"]),
+    check: .certificate { context, chain, _ in
       let suspects = chain.path.indices.filter {
-        let signature = chain.path[$0].signature
-        return signature != .sha256 && signature != .sha384 && signature != .sha512
-          && chain.path[$0].isReadable
+        chain.path[$0].isReadable && !strongHashes.contains(chain.path[$0].signature)
       }
       guard !suspects.isEmpty else { return .passed }
-      let issued = suspects.filter { !chain.path[$0].isSelfSigned }
-      let rejectsSHA1 = trial.profile >= .ios13 || trial.profile >= .ios11 && chain.isPublic
-      let refusedBySystem: [SignatureKind] =
-        [.md2, .md4, .md5, .rsaPSS, .ed25519, .ed448] + (rejectsSHA1 ? [.sha1] : [])
-      if let index = issued.first(where: { refusedBySystem.contains(chain.path[$0].signature) }) {
-        return .failed(violation(at: index, in: chain, layer: .systemTrust))
-      }
-      let checkedByATS = suspects.filter {
-        $0 == 0 || trial.profile >= .ios11 && issued.contains($0)
-      }
-      let weakHashes: [SignatureKind] = [.md2, .md4, .md5, .sha1, .sha224]
-      if trial.policy.isStrict,
-        let index = checkedByATS.first(where: { weakHashes.contains(chain.path[$0].signature) })
+      func violation(_ layer: Layer, among indices: [Int], by kinds: [SignatureKind]) -> Violation?
       {
-        return .failed(violation(at: index, in: chain, layer: .ats))
+        guard let index = indices.first(where: { kinds.contains(chain.path[$0].signature) }) else {
+          return nil
+        }
+        let kind = chain.path[index].signature
+        return Violation(
+          reason: Fault.signed(chain.position(index), with: kind), layer: layer,
+          relaxation: layer == .ats ? .insecureHTTP : nil,
+          confidence: unsupportedSchemes.contains(kind) ? .inferred : nil, step: .certificate)
       }
-      guard issued.contains(where: { chain.path[$0].signature == .unknown }) else {
-        return .passed
+      let issued = suspects.filter { !chain.path[$0].isSelfSigned }
+      let rejectsSHA1 = context.profile >= .ios13 || context.profile >= .ios11 && chain.isPublic
+      let refused = brokenHashes + unsupportedSchemes + (rejectsSHA1 ? [.sha1] : [])
+      if let found = violation(.systemTrust, among: issued, by: refused) { return .failed(found) }
+      let checkedByATS = suspects.filter {
+        context.policy.isStrict && ($0 == 0 || context.profile >= .ios11 && issued.contains($0))
       }
-      return .hidden(
-        Finding(
-          .hidden, rule: "cert-signature", summary: "unknown signature scheme",
-          message: "A certificate is signed with a scheme that atscap does not know.",
-          remedy: "Export the chain with atscap show --pem and inspect it."))
+      if let found = violation(.ats, among: checkedByATS, by: brokenHashes + [.sha1, .sha224]) {
+        return .failed(found)
+      }
+      let isUnknown = issued.contains { chain.path[$0].signature == .unknown }
+      return isUnknown ? .hidden(Fault.unknownScheme) : .passed
     })
 
-  private static func violation(at index: Int, in chain: Chain, layer: Layer) -> Violation {
-    let signature = chain.path[index].signature.rawValue
-    let name = signature.hasPrefix("sha") ? "SHA-" + signature.dropFirst(3) : signature.uppercased()
-    let isHash = signature.hasPrefix("sha") || signature.hasPrefix("md")
-    return Violation(
-      summary: "certificate signed with \(name)",
-      message: "\(chain.describe(index)) is signed with \(name).",
-      layer: layer, relaxation: layer == .ats ? .insecureHTTP : nil,
-      confidence: isHash ? nil : .inferred,
-      step: .certificate)
+  private static let strongHashes: [SignatureKind] = [.sha256, .sha384, .sha512]
+  private static let brokenHashes: [SignatureKind] = [.md2, .md4, .md5]
+  private static let unsupportedSchemes: [SignatureKind] = [.rsaPSS, .ed25519, .ed448]
+}
+
+private enum Fault: Reason {
+  case signed(PathPosition, with: SignatureKind)
+  case unknownScheme
+
+  var words: Words {
+    switch self {
+    case .signed(let certificate, let kind):
+      let name =
+        switch kind {
+        case .sha1: "SHA-1"
+        case .sha224: "SHA-224"
+        default: kind.rawValue.uppercased()
+        }
+      return Words("certificate signed with \(name)", "\(certificate) is signed with \(name).")
+    case .unknownScheme:
+      return Words(
+        "unknown signature scheme",
+        "A certificate is signed with a scheme that atscap does not know.",
+        remedy: "Export the chain with \(.chainExport) and inspect it.")
+    }
   }
 }

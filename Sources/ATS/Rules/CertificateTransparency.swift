@@ -11,40 +11,56 @@ extension Rule {
       only under NSRequiresCertificateTransparency. They are counted, not verified.
       """,
     fix: "Have the CA reissue the certificate with enough signed certificate timestamps.",
-    relaxedBy: onlyCode,
-    check: .certificate { trial, chain, leaf in
+    relaxedBy: onlyCode, keys: [.requiresCertificateTransparency],
+    errorCodes: ErrorCode.ofSystemTrust, logMarkers: LogMarkers(trustChecks: ["ctrequired"]),
+    dependsOnRoot: true,
+    check: .certificate { context, chain, leaf in
       let isRequired =
-        trial.profile < .ios12
-        ? trial.policy.requiresTransparency
-        : chain.trust == .trusted(.system)
-          && leaf.notBefore >= Timestamp(year: 2018, month: 10, day: 16)
-          && leaf.notBefore <= trial.observation.certificateTime
-          && trial.observation.certificateTime <= leaf.notAfter
-      guard isRequired, let negotiation = trial.observation.negotiation.value else {
+        if context.profile < .ios12 {
+          context.policy.requiresTransparency
+        } else {
+          chain.trust == .trusted(.system)
+            && leaf.notBefore >= Timestamp(year: 2018, month: 10, day: 16)
+            && leaf.notBefore <= context.facts.time && context.facts.time <= leaf.notAfter
+        }
+      guard isRequired, let negotiation = context.facts.negotiation.value else {
         return .notApplicable
       }
       let isShort =
         leaf.notBefore < Timestamp(year: 2021, month: 4, day: 21)
         ? leaf.lifetimeSeconds < days(456) : leaf.lifetimeSeconds <= days(180)
-      let (embedded, external, needed) = (
-        leaf.embeddedSCTCount, negotiation.externalSCTCount, isShort ? 2 : 3
-      )
+      let embedded = leaf.embeddedSCTCount
+      let external = negotiation.externalSCTCount
+      let needed = isShort ? 2 : 3
       guard embedded < needed, external == 0 || embedded + external < 2 else { return .passed }
-      let shortfall =
-        "The certificate embeds \(counted(embedded, "signed certificate timestamp")) of the \(needed) it needs"
       guard negotiation.externalSCTsAreKnown else {
-        return .hidden(
-          Finding(
-            .hidden, rule: "cert-transparency", summary: "Certificate Transparency not shown",
-            message: shortfall
-              + ", and the capture does not show whether the server sends more when asked.",
-            remedy: "Add --probe to ask the server as Apple's client would."))
+        return .hidden(Shortfall(embedded: embedded, needed: needed, external: nil))
       }
       var violation = Violation.ofSystemTrust(
-        "too few certificate timestamps", shortfall + ", and the server sent \(external) more.")
-      if trial.profile < .ios12 {
-        violation.line = trial.policy.entry?.certificateTransparency?.line
+        Shortfall(embedded: embedded, needed: needed, external: external))
+      if context.profile < .ios12 {
+        violation.line = context.policy.entry?.certificateTransparency?.line
       }
       return .failed(violation)
     })
+}
+
+private struct Shortfall: Reason {
+  let embedded: Int
+  let needed: Int
+  /// Nil when the client did not ask the server for more.
+  let external: Int?
+
+  var words: Words {
+    let shortfall =
+      "The certificate embeds \(counted(embedded, "signed certificate timestamp")) of the \(needed) it needs"
+    guard let external else {
+      return Words(
+        "Certificate Transparency not shown",
+        "\(shortfall), and the capture does not show whether the server sends more when asked.",
+        remedy: "Add \(.probe) to ask the server as Apple's client would.")
+    }
+    return Words(
+      "too few certificate timestamps", "\(shortfall), and the server sent \(external) more.")
+  }
 }

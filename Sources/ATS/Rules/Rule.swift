@@ -1,13 +1,13 @@
 import Evidence
 import Wire
 
-/// One demand that a connection can fail, with its check and its explanation.
-package final class Rule: Sendable {
+/// One demand that a connection can fail. Its file holds its check and all that is said about it.
+package final class Rule: Hashable, Sendable {
   /// A rule runs only when the evidence that it takes was seen.
-  package enum Check: Sendable {
-    case request(@Sendable (Trial) -> Outcome)
-    case handshake(@Sendable (Trial, Negotiation) -> Outcome)
-    case certificate(@Sendable (Trial, Chain, _ leaf: Certificate) -> Outcome)
+  enum Check: Sendable {
+    case request(@Sendable (RuleContext) -> Outcome)
+    case handshake(@Sendable (RuleContext, Negotiation) -> Outcome)
+    case certificate(@Sendable (RuleContext, Chain, _ leaf: Certificate) -> Outcome)
   }
 
   package enum Outcome: Sendable {
@@ -15,24 +15,30 @@ package final class Rule: Sendable {
     /// The OS, the settings or the kind of handshake leave the rule out.
     case notApplicable
     indirect case failed(Violation)
-    indirect case hidden(Finding)
+    /// `line` is the plist line that makes the demand, if one does.
+    case hidden(any Reason, line: Int? = nil)
     /// Passed, with something worth knowing.
-    indirect case noted(String)
-
-    var isWorthSaying: Bool {
-      switch self {
-      case .passed, .notApplicable: false
-      case .failed, .hidden, .noted: true
-      }
-    }
+    case noted(any Reason)
   }
 
   /// The registry. Reports, `explain` and the reference are all made from it.
   package static let all: [Rule] = [
-    .cleartextHTTP, .tlsVersion, .forwardSecrecy, .cipherSuite, .extendedMasterSecret,
-    .handshakeSignature, .certificateTrust, .certificateHostname, .certificateSAN,
-    .certificateExpired, .certificateKeySize, .certificateSignature, .certificateLifetime,
-    .certificateEKU, .certificateTransparency, .certificatePinning,
+    .cleartextHTTP,
+    .tlsVersion,
+    .forwardSecrecy,
+    .cipherSuite,
+    .extendedMasterSecret,
+    .handshakeSignature,
+    .certificateTrust,
+    .certificateHostname,
+    .certificateSAN,
+    .certificateExpired,
+    .certificateKeySize,
+    .certificateSignature,
+    .certificateLifetime,
+    .certificateEKU,
+    .certificateTransparency,
+    .certificatePinning,
   ]
 
   package let id: String
@@ -42,40 +48,84 @@ package final class Rule: Sendable {
   package let demand: String
   /// The server's fix, which always comes first.
   package let fix: String
+  /// Nil where the fix is a new certificate or a newer TLS library.
+  package let configuration: ServerConfiguration?
   /// What the app can do about it, if anything.
   package let relaxedBy: String
-  package let check: Check
+  /// The keys that relax or set it.
+  package let keys: [Key]
+  /// The `NSURLError` codes and `OSStatus` values that may stand for it.
+  package let errorCodes: [Int]
+  /// The words, in lower case, by which Apple's logs name it.
+  package let logMarkers: LogMarkers
+  /// Whether public roots are held to more, so that it is open while the root is unknown.
+  let dependsOnRoot: Bool
+  let check: Check
 
-  package init(
-    id: String, title: String, since: Profile, demand: String, fix: String, relaxedBy: String,
+  init(
+    id: String, title: String, since: Profile, demand: String, fix: String,
+    configuration: ServerConfiguration? = nil, relaxedBy: String, keys: [Key] = [],
+    errorCodes: [Int] = [], logMarkers: LogMarkers = LogMarkers(), dependsOnRoot: Bool = false,
     check: Check
   ) {
-    (self.id, self.title, self.since) = (id, title, since)
-    (self.demand, self.fix, self.relaxedBy, self.check) = (demand, fix, relaxedBy, check)
+    self.id = id
+    self.title = title
+    self.since = since
+    self.demand = demand
+    self.fix = fix
+    self.configuration = configuration
+    self.relaxedBy = relaxedBy
+    self.keys = keys
+    self.errorCodes = errorCodes
+    self.logMarkers = logMarkers
+    self.dependsOnRoot = dependsOnRoot
+    self.check = check
   }
 
   package static func named(_ id: String) -> Rule? { all.first { $0.id == id } }
 
-  /// Whether it judges what the hellos negotiated.
+  package static func == (left: Rule, right: Rule) -> Bool { left === right }
+  package func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+
+  package var concernsRequest: Bool { if case .request = check { true } else { false } }
   package var concernsHandshake: Bool { if case .handshake = check { true } else { false } }
+  package var concernsCertificate: Bool { if case .certificate = check { true } else { false } }
 
-  package static let onlyCode: String =
-    "No key alone. With NSExceptionAllowsInsecureHTTPLoads, or ATS off, a trust handler in the app may accept it."
-}
-
-extension Chain {
-  /// An untrusted chain, or one of unknown trust, is judged as if the user had installed its root.
-  package var isPublic: Bool { trust == .trusted(.system) || trust == .trusted(.apple) }
-  package var isLoneLeaf: Bool { !isPublic && path.count == 1 && path[0].isSelfSigned }
-
-  /// How messages refer to a certificate of the path.
-  package func describe(_ index: Int) -> String {
-    index == 0 ? "The server's certificate" : "The certificate of \"\(path[index].label)\""
+  /// Whether a connection shows the evidence that the rule takes.
+  package func isShown(by facts: Facts) -> Bool {
+    switch check {
+    case .request: return facts.request?.isConnect == false && !facts.isOwnRequest
+    case .handshake: return facts.negotiation.value != nil
+    case .certificate:
+      guard facts.negotiation.value != nil, let chain = facts.chain.value,
+        chain.path.first?.isReadable == true
+      else { return false }
+      if case .unknown = chain.trust { return !dependsOnRoot }
+      return true
+    }
   }
+
+  static let onlyCode: String =
+    "No key alone. With NSExceptionAllowsInsecureHTTPLoads, or ATS off, a trust handler in the app may accept it."
+  static let withoutNIAP: String =
+    "NSExceptionRequiresNIAPTLSPackageVersion = none in the host's entry."
 }
 
-extension Certificate {
-  package var lifetimeSeconds: Int { notAfter.seconds - notBefore.seconds }
+package struct LogMarkers: Sendable {
+  /// In the text of an `[ATS violation]` line.
+  package var violations: [StaticString] = []
+  /// The trust daemon's names for its checks.
+  package var trustChecks: [StaticString] = []
 }
 
-package func days(_ count: Int) -> Int { count * Timestamp.secondsPerDay }
+/// The lines of a web server's configuration that satisfy a rule.
+package struct ServerConfiguration: Equatable, Sendable {
+  package let nginx: String
+  package let apache: String
+
+  static let modernVersions: Self = Self(
+    nginx: "ssl_protocols TLSv1.2 TLSv1.3;", apache: "SSLProtocol -all +TLSv1.2 +TLSv1.3")
+  static let modernSuites: Self = Self(
+    nginx: "ssl_ciphers ECDHE+AESGCM:ECDHE+CHACHA20;",
+    apache: "SSLCipherSuite ECDHE+AESGCM:ECDHE+CHACHA20")
+}

@@ -52,7 +52,8 @@ package struct Audit: Sendable {
       + servers.flatMap(\.findings)
 
     domains = settings.node?[Key.exceptionDomains.rawValue]?.effectiveMembers.map(\.key) ?? []
-    (grade, justifications) = (strength.grade, strength.justifications)
+    grade = strength.grade
+    justifications = strength.justifications
     findings = all.enumerated().sorted {
       ($1.element.severity, $0.element.line ?? 0, $0.offset)
         < ($0.element.severity, $1.element.line ?? 0, $1.offset)
@@ -65,20 +66,24 @@ package struct Audit: Sendable {
 package struct AuditFinding: Sendable {
   package let rule: AuditRule
   package var severity: AuditRule.Severity
-  package var message: String
+  package var statement: Wording
   package var line: Int?
   /// The entry or pin that it is about, as written.
   package var domain: String?
-  package var remedy: String
-  /// A dictionary of the members to write instead, where `remedy` says.
+  package var fix: Wording
+  /// A dictionary of the members to write instead, where `fix` says.
   package var correction: Node?
 
   init(
     _ rule: AuditRule, _ message: String, line: Int?, domain: String? = nil, remedy: String,
     correction: [Node.Member] = []
   ) {
-    (self.rule, severity, self.message) = (rule, rule.severity, message)
-    (self.line, self.domain, self.remedy) = (line, domain?.asDomainLabel, remedy)
+    self.rule = rule
+    severity = rule.severity
+    statement = "\(message)"
+    self.line = line
+    self.domain = domain?.asDomainLabel
+    fix = "\(remedy)"
     self.correction = correction.isEmpty ? nil : Node(.dictionary(correction))
   }
 
@@ -87,9 +92,8 @@ package struct AuditFinding: Sendable {
     let settings = correction?[InfoPlist.transportSecurityKey] ?? correction
     guard severity == .error, Settings(settings).arbitraryLoads?.value == true else { return self }
     var finding = self
-    finding.remedy =
-      "Corrected, it can turn ATS off, so delete it if the app works as it is. Otherwise "
-      + remedy.lowercasingFirst
+    finding.fix =
+      "Corrected, it can turn ATS off, so delete it if the app works as it is. Otherwise \(fix.lowercasingFirst)"
     return finding
   }
 

@@ -1,3 +1,4 @@
+import ATS
 import Evidence
 
 /// One kind of thing that `audit` says about a plist.
@@ -14,10 +15,13 @@ package struct AuditRule: Equatable, Sendable {
   /// A finding may be milder, where the explanation says so.
   package let severity: Severity
   package let title: String
-  package let explanation: String
+  package let explanation: Wording
 
-  private init(_ id: String, _ severity: Severity, _ title: String, _ explanation: String) {
-    (self.id, self.severity, self.title, self.explanation) = (id, severity, title, explanation)
+  private init(_ id: String, _ severity: Severity, _ title: String, _ explanation: Wording) {
+    self.id = id
+    self.severity = severity
+    self.title = title
+    self.explanation = explanation
   }
 
   /// The registry. Reports, `explain` and the reference are all made from it.
@@ -115,7 +119,7 @@ package struct AuditRule: Equatable, Sendable {
   static let unavailableKey: Self = Self(
     "unavailable-key", .error, "Newer than the OS",
     """
-    The OS chosen with --os predates the key or value, and ignores it. Under --os all this is a \
+    The OS chosen with \(.os) predates the key or value, and ignores it. Under \(.os) all this is a \
     note about the older systems that the app supports.
     """)
   static let ineffectiveKey: Self = Self(
@@ -191,23 +195,23 @@ package struct AuditRule: Equatable, Sendable {
   static let unused: Self = Self(
     "unused-exception", .warning, "Exception that the recording did not use",
     """
-    With --traffic: no recorded connection needed the exception, and none hides evidence that \
+    With \(.recordedTraffic): no recorded connection needed the exception, and none hides evidence that \
     might. A part of the app that was not recorded may still need it.
     """)
   static let tooWide: Self = Self(
     "wide-exception", .warning, "Exception wider than the recording needed",
-    "With --traffic: fewer keys or fewer hosts would do, even allowing for all that the recording hides."
+    "With \(.recordedTraffic): fewer keys or fewer hosts would do, even allowing for all that the recording hides."
   )
   static let deepSubdomain: Self = Self(
     "deep-subdomain", .warning, "Relies on a deep subdomain",
     """
-    With --traffic: a host two or more labels below an entry needs it. Apple's source matches at \
+    With \(.recordedTraffic): a host two or more labels below an entry needs it. Apple's source matches at \
     any depth, but its current documentation promises only one label.
     """)
   static let unconfirmed: Self = Self(
     "unconfirmed-exception", .note, "Exception that hidden evidence might need",
     """
-    With --traffic: the recording shows no need for the exception or a part of it, but it hides a \
+    With \(.recordedTraffic): the recording shows no need for the exception or a part of it, but it hides a \
     certificate, a handshake or a host's name that might.
     """)
 
@@ -216,11 +220,11 @@ package struct AuditRule: Equatable, Sendable {
   static let stale: Self = Self(
     "stale-exception", .warning, "Exception that the server no longer needs",
     """
-    With --probe: the domain's server passes over https on port 443 without the key. Where the \
+    With \(.probe): the domain's server passes over https on port 443 without the key. Where the \
     entry covers subdomains, which were not asked, this is a note.
     """)
   static let probed: Self = Self(
     "probed-exception", .note, "Exception that a probe did not clear",
-    "With --probe: the domain's server still needs the key, or could not be asked."
+    "With \(.probe): the domain's server still needs the key, or could not be asked."
   )
 }

@@ -23,7 +23,8 @@ struct ExceptionUse {
     // The app's code is unknown, so assume whatever would make an exception useful.
     let judges = given.map { judge in
       var judge = judge
-      (judge.app.allowsLegacyTLS, judge.app.overridesTrust) = (true, true)
+      judge.app.allowsLegacyTLS = true
+      judge.app.overridesTrust = true
       return judge
     }
     guard let settings = judges.first?.settings else { return [] }
@@ -54,23 +55,25 @@ struct ExceptionUse {
   }
 
   private init(name: String, line: Int?, entry: Entry?) {
-    (self.name, self.line, self.entry) = (name, line, entry)
+    self.name = name
+    self.line = line
+    self.entry = entry
   }
 
   private mutating func weigh(
     _ destination: Recording.Destination, under entry: Entry, judges: [Judge]
   ) {
-    func trials(_ allowance: Allowance) -> [Trial] {
+    func contexts(_ allowance: Allowance) -> [RuleContext] {
       let narrower = Entry.exact(entry.key, allowing: allowance, like: entry)
       return judges.flatMap { judge in
-        destination.evidence.map { judge.trial(of: $0, coveredBy: narrower) }
+        destination.evidence.map { judge.context(for: $0, coveredBy: narrower) }
       }
     }
     let whole = entry.allowance
-    let present = trials(whole)
+    let present = contexts(whole)
     let failures = present.map(\.failingRules)
     let needed = whole.narrowed(to: Allowance(dropsNIAP: whole.dropsNIAP)) {
-      trials($0).map(\.failingRules) == failures
+      contexts($0).map(\.failingRules) == failures
     }
     let hidden =
       destination.isIncomplete
@@ -81,17 +84,20 @@ struct ExceptionUse {
   private mutating func weigh(
     _ destination: Recording.Destination, through api: Assumptions.API, judges: [Judge]
   ) {
-    var (isNeeded, isDoubtful) = (false, false)
+    var isNeeded = false
+    var isDoubtful = false
     for var judge in judges {
       judge.app.api = api
-      for observation in destination.evidence {
-        let trial = judge.trial(of: observation)
-        guard case .globalKey(let key) = trial.policy.basis, key.key == name else { continue }
-        let failures = trial.failingRules
-        trial.policy = Policy()
-        trial.policy.requiresNIAP = judge.profile >= .ios26 && judge.settings.niap?.value == true
-        if trial.failingRules != failures { isNeeded = true }
-        if destination.isIncomplete || trial.hiddenNeeds(of: .all) != .none { isDoubtful = true }
+      var defaults = Policy()
+      defaults.requiresNIAP = judge.profile >= .ios26 && judge.settings.niap?.value == true
+      for facts in destination.evidence {
+        let present = judge.context(for: facts)
+        guard case .globalKey(let key) = present.policy.basis, key.key == name else { continue }
+        let withoutKey = present.under(defaults)
+        if withoutKey.failingRules != present.failingRules { isNeeded = true }
+        if destination.isIncomplete || withoutKey.hiddenNeeds(of: .all) != .none {
+          isDoubtful = true
+        }
       }
     }
     note(
@@ -103,38 +109,26 @@ struct ExceptionUse {
     guard all.weakensDefaults else { return }
     needs.append((host, all))
     if needed.weakensDefaults { needyHosts.append(host) } else { doubtfulHosts.append(host) }
-    (shown, possible) = (shown.union(needed), possible.union(all))
+    shown = shown.union(needed)
+    possible = possible.union(all)
   }
 }
 
-extension Allowance {
-  fileprivate static let all: Allowance = Allowance(
-    allowsInsecureHTTP: true, dropsForwardSecrecy: true, minimumVersion: .tls10)
-
-  fileprivate func union(_ other: Allowance) -> Allowance {
-    Allowance(
-      allowsInsecureHTTP: allowsInsecureHTTP || other.allowsInsecureHTTP,
-      dropsForwardSecrecy: dropsForwardSecrecy || other.dropsForwardSecrecy,
-      minimumVersion: min(minimumVersion, other.minimumVersion),
-      dropsNIAP: dropsNIAP || other.dropsNIAP)
-  }
-}
-
-extension Trial {
+extension RuleContext {
   /// The part of `allowance` that what the capture hides of this connection might need.
   fileprivate func hiddenNeeds(of allowance: Allowance) -> Allowance {
-    guard observation.request?.isConnect != false else { return .none }
+    guard facts.request?.isConnect != false else { return .none }
     // Behind a debugging proxy the server's own handshake is hidden too.
     var hidesHandshake =
-      observation.negotiation.value == nil || observation.chain.value?.interceptor != nil
+      facts.negotiation.value == nil || facts.chain.value?.interceptor != nil
     var hidesTrust = false
-    run { rule, outcome in
+    runRules { rule, outcome in
       guard case .hidden = outcome else { return }
-      if case .certificate = rule.check { hidesTrust = true } else { hidesHandshake = true }
+      if rule.concernsCertificate { hidesTrust = true } else { hidesHandshake = true }
     }
     if hidesHandshake { return allowance }
     // Dropping forward secrecy also lifts ATS's check of key sizes.
-    let hidesKeys = observation.chain.value?.path.allSatisfy(\.isReadable) != true
+    let hidesKeys = facts.chain.value?.path.allSatisfy(\.isReadable) != true
     return Allowance(
       allowsInsecureHTTP: allowance.allowsInsecureHTTP && (hidesTrust || hidesKeys),
       dropsForwardSecrecy: allowance.dropsForwardSecrecy && hidesKeys)

@@ -83,7 +83,7 @@ extension FormAudit {
         members.removeAll { $0.key == Key.includesSubdomains.rawValue }
         members.insert(Node.Member(.includesSubdomains, .boolean(true)), at: 0)
       }
-      finding.remedy = "Write \(key.quoted):"
+      finding.fix = "Write \(key.quoted):"
       finding.correction = Node(.dictionary(members)).nested(in: [key])
     }
     findings.append(finding)

@@ -92,7 +92,7 @@ struct FormAudit {
         ? "Move it there:" : "Move it there, for the host that needs it:",
       correction: Self.placing(member, at: key.places[0], domain: domain, isOutside: place == nil))
     if let place, let twin = Self.counterpart(of: key, at: place) {
-      finding.remedy = "To mean it for \(domain?.quoted ?? "every host"), write instead:"
+      finding.fix = "To mean it for \(domain?.quoted ?? "every host"), write instead:"
       finding.correction = member.value.nested(in: [twin.rawValue])
     }
     findings.append(finding)
@@ -177,8 +177,8 @@ struct FormAudit {
       let renamed = Node.Member(
         key.rawValue, Self.corrected(member.value, for: key) ?? member.value)
       let isInPlace = key.places.contains(place)
-      finding.message += " It was probably meant to be \(key.rawValue)."
-      finding.remedy = isInPlace ? "Write:" : "Write it \(key.places[0].description):"
+      finding.statement = "\(finding.statement) It was probably meant to be \(key.rawValue)."
+      finding.fix = isInPlace ? "Write:" : "Write it \(key.places[0].description):"
       finding.correction = Node(
         .dictionary(
           isInPlace ? [renamed] : Self.placing(renamed, at: key.places[0], domain: domain)))

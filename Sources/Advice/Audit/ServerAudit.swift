@@ -6,7 +6,7 @@ package struct ServerAudit: Sendable {
   package enum Outcome: Sendable {
     /// Over https the server passes with all of `unneeded` removed at once.
     case tested(unneeded: [Node.Member], inUse: [Node.Member])
-    case skipped(reason: String)
+    case skipped(reason: Wording)
   }
 
   package var entry: Entry
@@ -20,11 +20,11 @@ package struct ServerAudit: Sendable {
   var findings: [AuditFinding] {
     switch outcome {
     case .skipped(let reason):
-      return [
-        AuditFinding(
-          .probed, "\(entry.key.quoted) was not tested: \(reason).", line: entry.line,
-          domain: entry.key, remedy: "Ask one of its hosts with atscap probe HOST[:PORT].")
-      ]
+      var finding = AuditFinding(
+        .probed, "", line: entry.line, domain: entry.key,
+        remedy: "Ask one of its hosts with atscap probe HOST[:PORT].")
+      finding.statement = "\(entry.key.quoted) was not tested: \(reason)."
+      return [finding]
     case .tested(let unneeded, let inUse):
       return unneeded.map(stale)
         + inUse.map {

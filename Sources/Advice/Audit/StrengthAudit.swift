@@ -15,7 +15,8 @@ struct StrengthAudit {
 
   init(settings: Settings, profiles: [Profile]) {
     self.settings = settings
-    (profile, oldest) = (profiles.max() ?? .newest, profiles.min() ?? .newest)
+    profile = profiles.max() ?? .newest
+    oldest = profiles.min() ?? .newest
   }
 
   mutating func check(_ plist: InfoPlist, isPublicSuffix: (String) -> Bool) {

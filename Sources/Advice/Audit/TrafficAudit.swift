@@ -48,12 +48,12 @@ package struct TrafficAudit: Sendable {
     }
     func unconfirmed(_ subject: String) -> AuditFinding {
       let hidden = use.doubtfulHosts.isEmpty ? hosts : use.doubtfulHosts
-      return finding(
+      var finding = finding(
         .unconfirmed,
         "The recording shows no need for \(subject), but \(gap ?? "it hides evidence about \(listed(hidden))").",
-        gap == nil
-          ? "Add --probe or --keylog."
-          : "Record from before the app starts, and read all of it.")
+        "Record from before the app starts, and read all of it.")
+      if gap == nil { finding.fix = "Add \(.probe) or \(.keyLog)." }
+      return finding
     }
     guard !use.needyHosts.isEmpty else {
       guard hosts.isEmpty, gap == nil else { return unconfirmed(name) }

@@ -8,7 +8,7 @@ extension Baseline {
   package init(json bytes: [UInt8]) throws(InputError) {
     let json = try JSONObject(JSONReader.parse(bytes), as: "the baseline")
     guard !json.has("connections") else {
-      throw InputError("is a report, not a baseline; atscap check --update writes a baseline")
+      throw InputError("is a report, not a baseline")
     }
     let schema = try json.require("schema", json.count)
     guard schema == Self.schemaVersion else {
@@ -60,16 +60,16 @@ extension Baseline.Record {
         }
       }
       let known = Baseline.Entry(isFailure: isFailure, note: try Baseline.Note(entry))
-      guard rules.updateValue(known, forKey: rule.id) == nil else {
+      guard rules.updateValue(known, forKey: rule) == nil else {
         throw InputError("a host lists \(rule.id) twice", line: entry.line)
       }
     }
   }
 
   fileprivate func node(for key: Baseline.Key) -> Node {
-    let listed = rules.sorted { $0.key < $1.key }.map { rule, entry in
+    let listed = rules.sorted { $0.key.id < $1.key.id }.map { rule, entry in
       Node(members: [
-        "rule": .string(rule), "status": .string(entry.isFailure ? "fail" : "excepted"),
+        "rule": .string(rule.id), "status": .string(entry.isFailure ? "fail" : "excepted"),
         "reason": entry.note.reason.map { .string($0) },
         "expires": entry.note.expiry.map { .string($0.date) },
       ])

@@ -57,9 +57,9 @@ package struct Baseline: Equatable, Sendable {
     package var hasForwardSecrecy: Bool?
     /// Applies to each rule that has none of its own.
     package var note: Note = Note()
-    package var rules: [String: Entry] = [:]
+    package var rules: [Rule: Entry] = [:]
 
-    package func note(for rule: String) -> Note {
+    package func note(for rule: Rule) -> Note {
       let own = rules[rule]?.note
       return Note(reason: own?.reason ?? note.reason, expiry: own?.expiry ?? note.expiry)
     }

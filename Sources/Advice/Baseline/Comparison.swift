@@ -19,7 +19,7 @@ package struct Comparison {
     package var key: Baseline.Key
     package var connectionCount: Int = 0
     package var isUndetermined: Bool = false
-    package var changes: [Change] = []
+    package var changes: [BaselineChange] = []
   }
 
   /// Every host of either side, in order.
@@ -33,109 +33,103 @@ package struct Comparison {
     self.options = options
     for key in Set(survey.hosts.keys).union(known.keys).sorted() {
       var result = HostResult(key: key)
-      if let facts = survey.hosts[key] {
-        (result.connectionCount, result.isUndetermined) = (
-          facts.connectionCount, facts.doubt != nil
-        )
-        result.changes = changes(in: facts, of: key, since: known[key])
-        updatedHosts[key] = Self.updating(known[key] ?? Baseline.Record(), with: facts)
+      if let shown = survey.hosts[key] {
+        result.connectionCount = shown.connectionCount
+        result.isUndetermined = shown.doubt != nil
+        result.changes = changes(in: shown, of: key, since: known[key])
+        updatedHosts[key] = Self.updating(known[key] ?? Baseline.Record(), with: shown)
       } else if let record = known[key] {
-        var change = Change(.notSeen, .notSeen, "Not in this recording.")
-        change.note = record.note
-        result.changes = [change]
+        result.changes = [BaselineChange(effect: .notSeen, difference: .notSeen, note: record.note)]
         if record.isAnnotated || options.isPartial { updatedHosts[key] = record }
       }
       hosts.append(result)
     }
   }
 
-  package func count(of effect: Change.Effect) -> Int {
+  package func count(of effect: BaselineChange.Effect) -> Int {
     hosts.reduce(0) { $0 + $1.changes.count { $0.effect == effect } }
   }
 
-  private func changes(in facts: Survey.Facts, of key: Baseline.Key, since known: Baseline.Record?)
-    -> [Change]
+  private func changes(
+    in shown: Survey.Summary, of key: Baseline.Key, since known: Baseline.Record?
+  )
+    -> [BaselineChange]
   {
-    var changes: [Change] = []
+    var changes: [BaselineChange] = []
     let record = known ?? Baseline.Record()
     // Connections without a name may be to any host, known or not.
     if known == nil, key.host != nil {
       changes.append(
-        Change(
-          options.failsOnNewHost ? .regression : .new, .newHost, "The baseline lacks this host.",
-          at: facts.place))
+        BaselineChange(
+          effect: options.failsOnNewHost ? .regression : .new, difference: .newHost,
+          place: shown.place))
     }
-    changes += Rule.all.compactMap { change(of: $0.id, in: facts, since: record) }
-    if key.host != nil { changes += Self.handshakeChanges(in: facts, since: record) }
-    if options.isStrict, let (finding, place) = facts.doubt {
-      var change = Change(
-        .regression, .undetermined, finding.message, rule: finding.rule, at: place)
-      change.finding = finding
-      changes.append(change)
+    changes += Rule.all.compactMap { change(of: $0, in: shown, since: record) }
+    if key.host != nil { changes += Self.handshakeChanges(in: shown, since: record) }
+    if options.isStrict, let (finding, place) = shown.doubt {
+      changes.append(
+        BaselineChange(
+          effect: .regression, difference: .undetermined, rule: finding.rule, finding: finding,
+          place: place))
     }
     return changes
   }
 
-  private func change(of rule: String, in facts: Survey.Facts, since record: Baseline.Record)
-    -> Change?
+  private func change(of rule: Rule, in shown: Survey.Summary, since record: Baseline.Record)
+    -> BaselineChange?
   {
-    let (entry, note) = (record.rules[rule], record.note(for: rule))
-    guard let (finding, place) = facts.findings[rule] else {
-      guard let entry else { return nil }
-      let past = entry.isFailure ? "failed" : "needed an exception"
-      var change =
-        facts.hasDecided(rule)
-        ? Change(.improvement, .fixed, "It \(past) before, and no longer does.")
-        : Change(.unconfirmed, .unconfirmed, "It \(past) before; this recording does not show.")
-      (change.rule, change.place, change.note) = (rule, facts.place, note)
-      return change
+    let entry = record.rules[rule]
+    let note = entry == nil ? Baseline.Note() : record.note(for: rule)
+    func change(_ effect: BaselineChange.Effect, _ difference: BaselineChange.Difference)
+      -> BaselineChange
+    {
+      let seen = shown.findings[rule]
+      return BaselineChange(
+        effect: effect, difference: difference, rule: rule, finding: seen?.finding,
+        place: seen?.place ?? shown.place, note: note)
     }
-    let isFailure = finding.status == .fail
-    let (effect, kind, lead): (Change.Effect, Change.Kind, String) =
-      switch (entry?.isFailure, isFailure) {
-      case (nil, true), (false, true): (.regression, .newFailure, "Newly fails.")
-      case (nil, false): (.regression, .newException, "Newly needs an exception.")
-      case _ where note.hasExpired(on: options.today):
-        (.regression, .expired, "Its baseline entry expired on \(note.expiry?.date ?? "").")
-      case (true, false): (.improvement, .nowExcepted, "No longer fails.")
-      case (true, true): (.known, .knownFailure, "Still fails.")
-      case (false, false): (.known, .knownException, "Still needs an exception.")
-      }
-    var change = Change(effect, kind, "\(lead) \(finding.message)", rule: rule, at: place)
-    change.finding = finding
-    if entry != nil { change.note = note }
-    return change
+    let isFailure = shown.findings[rule].map { $0.finding.status == .fail }
+    return switch (entry?.isFailure, isFailure) {
+    case (nil, nil): nil
+    case (let wasFailure?, nil) where shown.decidedRules.contains(rule):
+      change(.improvement, .fixed(wasFailure: wasFailure))
+    case (let wasFailure?, nil): change(.unconfirmed, .unconfirmed(wasFailure: wasFailure))
+    case (nil, _), (false, true): change(.regression, .newFinding)
+    case _ where note.hasExpired(on: options.today): change(.regression, .expired)
+    case (true, false): change(.improvement, .nowExcepted)
+    default: change(.known, .sameFinding)
+    }
   }
 
-  private static func handshakeChanges(in facts: Survey.Facts, since record: Baseline.Record)
-    -> [Change]
+  private static func handshakeChanges(in shown: Survey.Summary, since record: Baseline.Record)
+    -> [BaselineChange]
   {
-    var changes: [Change] = []
-    if let before = record.version, let (now, place) = facts.version, now != before {
+    var changes: [BaselineChange] = []
+    if let before = record.version, let (now, place) = shown.version, now != before {
       changes.append(
-        Change(
-          now < before ? .regression : .improvement, now < before ? .lowerVersion : .higherVersion,
-          "Its lowest version \(now < before ? "fell" : "rose") from \(before.name) to \(now.name).",
-          at: place))
+        BaselineChange(
+          effect: now < before ? .regression : .improvement,
+          difference: .version(from: before, to: now), place: place))
     }
-    if let before = record.hasForwardSecrecy, let (now, place) = facts.forwardSecrecy, now != before
+    if let before = record.hasForwardSecrecy, let (now, place) = shown.forwardSecrecy, now != before
     {
       changes.append(
-        now
-          ? Change(.improvement, .forwardSecrecyGained, "It has gained forward secrecy.", at: place)
-          : Change(.regression, .forwardSecrecyLost, "It has lost forward secrecy.", at: place))
+        BaselineChange(
+          effect: now ? .improvement : .regression, difference: .forwardSecrecy(isGained: now),
+          place: place))
     }
     return changes
   }
 
   /// What the recordings do not show stays as it was.
-  private static func updating(_ old: Baseline.Record, with facts: Survey.Facts) -> Baseline.Record
+  private static func updating(_ old: Baseline.Record, with shown: Survey.Summary)
+    -> Baseline.Record
   {
     var record = old
-    record.version = facts.version?.value ?? old.version
-    record.hasForwardSecrecy = facts.forwardSecrecy?.isPresent ?? old.hasForwardSecrecy
-    record.rules = old.rules.filter { !facts.hasDecided($0.key) }
-    for (rule, seen) in facts.findings {
+    record.version = shown.version?.value ?? old.version
+    record.hasForwardSecrecy = shown.forwardSecrecy?.isPresent ?? old.hasForwardSecrecy
+    record.rules = old.rules.filter { !shown.decidedRules.contains($0.key) }
+    for (rule, seen) in shown.findings {
       record.rules[rule] = Baseline.Entry(
         isFailure: seen.finding.status == .fail, note: old.rules[rule]?.note ?? Baseline.Note())
     }

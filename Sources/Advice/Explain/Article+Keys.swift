@@ -5,7 +5,7 @@ import Text
 extension Article {
   static let transportSecurity: Article = Article(
     kind: .key, id: InfoPlist.transportSecurityKey,
-    summary: """
+    wording: """
       The dictionary that holds all ATS settings. Each extension has its own. A key in it that is \
       unknown, misplaced, of the wrong type or newer than the OS is ignored without a word.
       """,
@@ -18,7 +18,9 @@ extension Article {
     let (effect, absent, review) = key.description
     let choices = key.choices.isEmpty ? "" : ": " + key.choices.joined(separator: ", ")
     let place = key.places.map(\.description).joined(separator: ", or ")
-    self.init(kind: .key, id: key.rawValue, summary: effect, related: key.rules)
+    self.init(
+      kind: .key, id: key.rawValue, wording: "\(effect)",
+      related: Rule.all.filter { $0.keys.contains(key) }.map(\.id))
     facts = [
       Fact(label: "Place", text: place.capitalizingFirst + "."),
       Fact(
@@ -37,23 +39,6 @@ extension Article {
 }
 
 extension Key {
-  /// The ids of the rules that it relaxes or sets.
-  var rules: [String] {
-    let rules: [Rule] =
-      switch self {
-      case .allowsInsecureHTTPLoads: [.cleartextHTTP, .certificateSignature, .certificateKeySize]
-      case .minimumTLSVersion: [.tlsVersion]
-      case .requiresForwardSecrecy: [.forwardSecrecy, .certificateKeySize]
-      case .requiresNIAP, .exceptionRequiresNIAP:
-        [.cipherSuite, .extendedMasterSecret, .handshakeSignature]
-      case .requiresCertificateTransparency: [.certificateTransparency]
-      case .pinnedDomains, .pinnedLeafIdentities, .pinnedCAIdentities, .pinDigest:
-        [.certificatePinning]
-      default: []
-      }
-    return rules.map(\.id)
-  }
-
   fileprivate var description: (effect: String, default: String?, review: String?) {
     switch self {
     case .allowsArbitraryLoads:

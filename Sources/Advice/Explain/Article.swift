@@ -33,7 +33,7 @@ package struct Article: Sendable {
   package var id: String
   /// A few words. Only rules, audit findings and error codes have one.
   package var title: String?
-  package var summary: String
+  package var wording: Wording
   package var facts: [Fact] = []
   /// The ids of other articles.
   package var related: [String] = []
@@ -43,55 +43,50 @@ extension Article {
   init(_ rule: Rule) {
     self.init(
       kind: .rule, id: rule.id, title: rule.title,
-      summary: "It fails when " + rule.demand.lowercasingFirst)
+      wording: "It fails when \(rule.demand.lowercasingFirst)")
     facts = [
       Fact(label: "Applies", text: rule.since.onwards), Fact(label: "Fix", text: rule.fix),
     ]
-    if let fix = ServerFix(rule: rule.id) {
+    if let fix = rule.configuration {
       facts.append(Fact(label: "nginx", text: fix.nginx, isCode: true))
       facts.append(Fact(label: "Apache", text: fix.apache, isCode: true))
     }
     facts.append(Fact(label: "In the app", text: rule.relaxedBy))
     related =
-      Key.allCases.filter { $0.rules.contains(rule.id) }.map(\.rawValue)
-      + ErrorCode.all.filter { $0.rules.contains(rule.id) }.map { String($0.code) }
+      rule.keys.map(\.rawValue)
+      + ErrorCode.all.filter { rule.errorCodes.contains($0.code) }.map { String($0.code) }
   }
 
   init(_ verdict: Verdict) {
-    let meaning =
+    let meaning: Wording =
       switch verdict {
       case .fail: "The connection would be blocked: by ATS, by system trust or by the TLS stack."
       case .undetermined:
-        "Nothing seen fails, but the capture hides evidence that a rule needs. This is usual for TLS 1.3, which encrypts the certificate: add --probe or --keylog."
+        "Nothing seen fails, but the capture hides evidence that a rule needs. This is usual for TLS 1.3, which encrypts the certificate: add \(.probe) or \(.keyLog)."
       case .excepted: "The connection is allowed only because of the app's Info.plist."
       case .exempt:
         "The connection needs no key: its host is local, one of Apple's built-in entries covers it, or the OS made the request for itself."
       case .pass: "The connection meets ATS's defaults."
       }
-    self.init(kind: .verdict, id: verdict.rawValue, summary: meaning)
+    self.init(kind: .verdict, id: verdict.rawValue, wording: meaning)
   }
 
-  /// The words of `--assume`.
-  static let assumptions: [Article] = zip(
-    Assumptions.names,
-    [
-      "the app's code lowers tlsMinimumSupportedProtocolVersion, which TLS 1.0 and 1.1 reportedly need from iOS 26. An app linked against an earlier SDK needs no such code.",
-      "the app's server-trust handler accepts the certificate. That counts only with NSExceptionAllowsInsecureHTTPLoads, or with ATS off.",
-      "a web view made the loads, so that NSAllowsArbitraryLoadsInWebContent covers them.",
-      "AVFoundation made the loads, so that NSAllowsArbitraryLoadsForMedia covers them.",
-    ]
-  ).map { Article(kind: .assumption, id: $0, summary: "--assume \($0) says that \($1)") }
+  init(_ assumption: Assumption) {
+    self.init(
+      kind: .assumption, id: assumption.rawValue,
+      wording: "\(.assume(assumption)) says that \(assumption.meaning)")
+  }
 
   init(_ rule: AuditRule) {
     self.init(
-      kind: .auditFinding, id: rule.id, title: rule.title, summary: rule.explanation,
+      kind: .auditFinding, id: rule.id, title: rule.title, wording: rule.explanation,
       facts: [Fact(label: "Severity", text: rule.severity.rawValue)])
   }
 
   init(_ error: ErrorCode) {
     self.init(
       kind: .errorCode, id: String(error.code), title: error.name,
-      summary: "Likely cause: \(error.cause)", related: error.rules)
+      wording: "Likely cause: \(error.cause)", related: error.rules.map(\.id))
     if error.isOSStatus {
       facts.append(
         Fact(
@@ -104,7 +99,7 @@ extension Article {
       facts.append(Fact(label: "ATS", text: "This is not ATS's doing, so no key helps."))
     } else {
       let command =
-        error.rules == [Rule.cleartextHTTP.id] ? "atscap audit Info.plist" : "atscap probe HOST"
+        error.rules == [.cleartextHTTP] ? "atscap audit Info.plist" : "atscap probe HOST"
       facts.append(Fact(label: "Next", text: command, isCode: true))
     }
   }

@@ -24,7 +24,7 @@ package struct ConsoleLog: Sendable {
     package var urlError: Int?
     package var osStatus: Int?
     /// The rules that the log's own wording points to.
-    fileprivate var namedRules: [String] = []
+    fileprivate var namedRules: [Rule] = []
     /// Where it first shows.
     package fileprivate(set) var line: Int = 0
   }
@@ -46,7 +46,8 @@ package struct ConsoleLog: Sendable {
     var rest = Array(String(decodingFile: bytes).substituting("\u{A0}", with: " ").utf8)[...]
     while !rest.isEmpty {
       let text = rest.prefix { $0 != 0x0A }
-      (rest, number) = (rest.dropFirst(text.count + 1), number + 1)
+      rest = rest.dropFirst(text.count + 1)
+      number += 1
       let line = LogLine(text)
       if line.opensBlock || line.closesBlock {
         request = nil
@@ -83,7 +84,10 @@ package struct ConsoleLog: Sendable {
   }
 
   private mutating func finish() {
-    defer { (current, currentTask) = (nil, nil) }
+    defer {
+      current = nil
+      currentTask = nil
+    }
     guard let failure = current,
       failure.urlError != nil || failure.osStatus != nil || !failure.namedRules.isEmpty
     else { return }
@@ -104,18 +108,18 @@ extension ConsoleLog.Failure {
   package var code: ErrorCode? { (osStatus ?? urlError).flatMap(ErrorCode.named) }
 
   /// The rules that it likely breaks; none when it is not ATS's doing.
-  package var rules: [String] { namedRules.isEmpty ? code?.rules ?? [] : namedRules }
+  package var rules: [Rule] { namedRules.isEmpty ? code?.rules ?? [] : namedRules }
 
   package var cause: String {
     guard namedRules.isEmpty else {
-      return namedRules.compactMap(Rule.named).map(\.demand).joined(separator: " ")
+      return namedRules.map(\.demand).joined(separator: " ")
     }
     return code?.cause ?? "Neither ATS nor TLS gives this error."
   }
 
   /// The command that would tell more.
   package var nextCommand: String? {
-    if rules == [Rule.cleartextHTTP.id] { return "atscap audit Info.plist" }
+    if rules == [Rule.cleartextHTTP] { return "atscap audit Info.plist" }
     guard !rules.isEmpty || osStatus != nil else { return code.map { "atscap explain \($0.code)" } }
     let target = origin?.authority ?? "HOST"
     return "atscap probe " + (target.contains("[") ? "'\(target)'" : target)
@@ -124,8 +128,11 @@ extension ConsoleLog.Failure {
   fileprivate func agrees(with other: Self) -> Bool {
     let codes = [urlError ?? other.urlError, osStatus ?? other.osStatus].compactMap(\.self)
     let named = namedRules + other.namedRules
-    let isCleartext = codes.contains(-1022) || named.contains(Rule.cleartextHTTP.id)
-    let isTLS = codes.contains { $0 != -1022 } || named.contains { $0 != Rule.cleartextHTTP.id }
+    let isCleartext =
+      codes.contains(ErrorCode.cleartextBlocked) || named.contains(Rule.cleartextHTTP)
+    let isTLS =
+      codes.contains { $0 != ErrorCode.cleartextBlocked }
+      || named.contains { $0 != Rule.cleartextHTTP }
     // A timeout, say, has nothing to do with a TLS error that was logged just before it.
     let isForeign = codes.contains { ErrorCode.named($0) == nil }
     let hasOneSource = urlError == other.urlError || osStatus == other.osStatus && named.isEmpty

@@ -12,7 +12,7 @@ struct LogLine {
   private(set) var urlError: Int?
   private(set) var osStatus: Int?
   /// The rules that its wording points to.
-  private(set) var rules: [String] = []
+  private(set) var rules: [Rule] = []
   /// The `UUID>.<1` of a task, which ties lines together.
   private(set) var task: String?
 
@@ -83,7 +83,7 @@ struct LogLine {
     if has("blocked a cleartext http") || has("requires the use of a secure connection")
       || has("does not conform to ats policy")
     {
-      urlError = -1022
+      urlError = ErrorCode.cleartextBlocked
     }
     // Some systems print the host without the spaces around it.
     if let start = end(of: "cleartext http connection to"),
@@ -92,38 +92,21 @@ struct LogLine {
       failing = ConsoleLog.Origin(scheme: "http", host: text[start..<stop - 20])
     }
     if has("[ats ") {
-      rules = Self.violations.filter { has($0.words) }.map(\.rule.id)
-      if rules.isEmpty, has("violation]") { osStatus = osStatus ?? -9880 }
+      rules = Rule.all.filter { $0.logMarkers.violations.contains(where: has) }
+      if rules.isEmpty, has("violation]") { osStatus = osStatus ?? ErrorCode.atsViolation }
       if let start = end(of: "for server: ") {
-        let scheme = rules == [Rule.cleartextHTTP.id] ? "http" : "https"
+        let scheme = rules == [.cleartextHTTP] ? "http" : "https"
         failing = ConsoleLog.Origin(scheme: scheme, host: text[start...].prefix { $0 > 0x20 })
       }
     } else if has("trust evaluate failure") {
-      rules = Self.trustChecks.filter { has($0.words) }.map(\.rule.id)
+      rules = Rule.all.filter { $0.logMarkers.trustChecks.contains(where: has) }
     }
-    if has("ats failed system trust") { osStatus = osStatus ?? -9802 }
+    if has("ats failed system trust") { osStatus = osStatus ?? ErrorCode.fatalAlert }
     if has("read alert, level: fatal") {
-      if has("handshake failure") { osStatus = -9824 }
-      if has("protocol version") { osStatus = -9836 }
+      if has("handshake failure") { osStatus = ErrorCode.handshakeFailure }
+      if has("protocol version") { osStatus = ErrorCode.protocolVersion }
     }
   }
-
-  private static let violations: [(words: StaticString, rule: Rule)] = [
-    ("did not use tls", .cleartextHTTP), ("tls version", .tlsVersion),
-    ("ciphersuite", .cipherSuite), ("key size", .certificateKeySize),
-    ("hash algorithm", .certificateSignature), ("signature algorithm", .certificateSignature),
-    ("extended master secret", .extendedMasterSecret),
-  ]
-
-  /// The names that the trust daemon gives to its checks.
-  private static let trustChecks: [(words: StaticString, rule: Rule)] = [
-    ("anchortrusted", .certificateTrust), ("missingintermediate", .certificateTrust),
-    ("sslhostname", .certificateHostname), ("temporalvalidity", .certificateExpired),
-    ("validityperiod", .certificateLifetime), ("serverautheku", .certificateEKU),
-    ("extendedkeyusage", .certificateEKU), ("keysize", .certificateKeySize),
-    ("hashalgorithms", .certificateSignature), ("weakhash", .certificateSignature),
-    ("ctrequired", .certificateTransparency), ("spkisha256", .certificatePinning),
-  ]
 
   private func has(_ words: StaticString) -> Bool { end(of: words) != nil }
 

@@ -12,9 +12,9 @@ package enum Reference {
   package static let articles: [Article] =
     [
       Verdict.allCases.reversed().map(Article.init), Rule.all.map(Article.init),
-      [.transportSecurity], Key.allCases.map(Article.init), Article.assumptions,
+      [.transportSecurity], Key.allCases.map(Article.init), Assumption.allCases.map(Article.init),
       AuditRule.all.map(Article.init),
-      Notes.topics.map { Article(kind: .note, id: $0.id, summary: $0.meaning) },
+      NoteTopic.allCases.map { Article(kind: .note, id: $0.rawValue, wording: $0.meaning) },
       ErrorCode.all.map(Article.init),
     ].flatMap { (articles: [Article]) in articles }
 

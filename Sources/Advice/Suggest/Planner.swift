@@ -15,12 +15,12 @@ struct Planner {
     var edit: Edit = .none
     var reach: Draft.Reach = .nowhere
     /// The connections that it lets through, each with a profile on which it was blocked.
-    var gains: [(observation: Observation, judge: Judge)] = []
+    var gains: [(facts: Facts, judge: Judge)] = []
   }
 
   let settings: Settings
   /// One judge for each profile, under each reach that may be chosen.
-  private var panels: [Draft.Reach: [Judge]] = [:]
+  private var judgesByReach: [Draft.Reach: [Judge]] = [:]
 
   init(draft: Draft, judges: [Judge]) {
     let fileName = judges.first?.settings.fileName ?? ""
@@ -29,7 +29,7 @@ struct Planner {
     let isStricter = settings.niap?.value == true || settings.localNetworking?.value == false
     for reach in Draft.Reach.allCases where reach != .everywhere || !isStricter {
       let settings = Settings(draft.withArbitraryLoads(reach).node, fileName: fileName)
-      panels[reach] = judges.map {
+      judgesByReach[reach] = judges.map {
         Judge(settings: settings, profile: $0.profile, assuming: $0.app)
       }
     }
@@ -40,7 +40,8 @@ struct Planner {
     let current = covering(destination.host)
     let before = passes(destination, coveredBy: current, reach: .nowhere)
     guard before.contains(false), let key = Self.key(for: destination.host) else { return Plan() }
-    var (plan, best) = (Plan(), before)
+    var plan = Plan()
+    var best = before
     func improves(_ entry: Entry?, _ reach: Draft.Reach) -> Bool {
       let after = passes(destination, coveredBy: entry, reach: reach)
       guard after.count(where: \.self) > best.count(where: \.self),
@@ -51,7 +52,7 @@ struct Planner {
     }
     let isOwn = current?.key == key && current?.isBuiltIn == false
     let widest = widestAllowance(under: current)
-    for reach in Draft.Reach.allCases where panels[reach] != nil && best.contains(false) {
+    for reach in Draft.Reach.allCases where judgesByReach[reach] != nil && best.contains(false) {
       if reach != .nowhere, improves(current, reach) { plan = Plan(reach: reach) }
       if obstacleToEntry(for: destination.host) == nil,
         improves(Entry.exact(key, allowing: widest, like: current), reach)
@@ -68,7 +69,7 @@ struct Planner {
         plan = Plan(edit: .delete, reach: reach)
       }
     }
-    plan.gains = zip(trials(destination, reach: .nowhere), zip(before, best))
+    plan.gains = zip(cases(destination, reach: .nowhere), zip(before, best))
       .filter { !$1.0 && $1.1 }.map(\.0)
     return plan
   }
@@ -119,17 +120,17 @@ struct Planner {
       dropsNIAP: entry?.niap?.value != true)
   }
 
-  private func trials(_ destination: Recording.Destination, reach: Draft.Reach)
-    -> [(observation: Observation, judge: Judge)]
+  private func cases(_ destination: Recording.Destination, reach: Draft.Reach)
+    -> [(facts: Facts, judge: Judge)]
   {
-    (panels[reach] ?? []).flatMap { judge in destination.evidence.map { ($0, judge) } }
+    (judgesByReach[reach] ?? []).flatMap { judge in destination.evidence.map { ($0, judge) } }
   }
 
   private func passes(
     _ destination: Recording.Destination, coveredBy entry: Entry?, reach: Draft.Reach
   ) -> [Bool] {
-    trials(destination, reach: reach).map {
-      $0.judge.trial(of: $0.observation, coveredBy: entry).failingRules.isEmpty
+    cases(destination, reach: reach).map {
+      $0.judge.context(for: $0.facts, coveredBy: entry).failingRules.isEmpty
     }
   }
 }

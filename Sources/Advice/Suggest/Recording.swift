@@ -10,13 +10,14 @@ package struct Recording: Sendable {
 
   /// All the connections to one host, on any port, since a key names no port.
   package struct Destination: Sendable {
-    /// No two of these are judged alike under every plist. Never empty.
-    package fileprivate(set) var evidence: [Observation]
+    /// No two of these are equal. Never empty.
+    package fileprivate(set) var evidence: [Facts]
     /// Whether there were more kinds than `evidenceLimit`.
     package fileprivate(set) var isIncomplete: Bool = false
 
+    package let label: String
+
     package var host: Host { evidence[0].host }
-    package var label: String { evidence[0].hostLabel }
   }
 
   private struct Name: Hashable {
@@ -39,9 +40,10 @@ package struct Recording: Sendable {
   }
 
   package mutating func add(_ observation: Observation) {
-    guard observation.owner.map(SystemProcess.isSystem) != true,
-      Notes.ownRequest(of: observation) == nil
-    else {
+    var facts = Facts(observation)
+    // One host may have any number of addresses.
+    facts.server = nil
+    guard observation.owner.map(SystemProcess.isSystem) != true, !facts.isOwnRequest else {
       systemConnectionCount += 1
       return
     }
@@ -52,44 +54,13 @@ package struct Recording: Sendable {
         return
       }
       indices[name] = unsorted.count
-      return unsorted.append(Destination(evidence: [observation]))
+      return unsorted.append(Destination(evidence: [facts], label: name.label))
     }
-    guard !unsorted[index].evidence.contains(where: observation.isJudgedLike) else { return }
+    guard !unsorted[index].evidence.contains(facts) else { return }
     if unsorted[index].evidence.count < Self.evidenceLimit {
-      unsorted[index].evidence.append(observation)
+      unsorted[index].evidence.append(facts)
     } else {
       unsorted[index].isIncomplete = true
     }
-  }
-}
-
-extension Observation {
-  /// Compares all that a rule reads, for two connections to one host.
-  fileprivate func isJudgedLike(_ other: Observation) -> Bool {
-    func api(_ observation: Observation) -> Assumptions.API {
-      observation.owner.map(SystemProcess.api) ?? .urlSession
-    }
-    guard request?.isConnect == other.request?.isConnect, clientStack == other.clientStack,
-      host.source == other.host.source, api(self) == api(other)
-    else { return false }
-    return request != nil
-      || negotiation.value == other.negotiation.value && offersECH == other.offersECH
-        && negotiation.obstacle == other.negotiation.obstacle
-        && alert(from: .server) == other.alert(from: .server)
-        && lacksEMSOffer == other.lacksEMSOffer
-        && hasChain(like: other)
-  }
-
-  private func hasChain(like other: Observation) -> Bool {
-    guard let own = chain.value, let theirs = other.chain.value else {
-      return chain.obstacle == other.chain.obstacle
-    }
-    let (time, otherTime) = (certificateTime, other.certificateTime)
-    return (own === theirs || own.trust == theirs.trust && own.path == theirs.path)
-      && time.isPlausible == otherTime.isPlausible
-      && own.path.allSatisfy {
-        (time < $0.notBefore) == (otherTime < $0.notBefore)
-          && (time.seconds > $0.notAfter.seconds) == (otherTime.seconds > $0.notAfter.seconds)
-      }
   }
 }

@@ -22,7 +22,7 @@ package struct Suggester: Sendable {
   package func suggestion() -> Suggestion {
     let destinations = recording.destinations
     var draft = Draft(from: judge.settings)
-    var planner = Planner(draft: draft, judges: panel(under: judge.settings))
+    var planner = Planner(draft: draft, judges: judges(under: judge.settings))
     var changes: [Suggestion.Change] = []
     var planned: [Planned] = []
     // A host whose entry includes subdomains comes first: a change to that entry uncovers them.
@@ -37,13 +37,13 @@ package struct Suggester: Sendable {
       }
       draft.apply(plans.compactMap(Self.edit))
       planned += plans
-      planner = Planner(draft: draft, judges: panel(under: judge.settings))
+      planner = Planner(draft: draft, judges: judges(under: judge.settings))
     }
     let reach = planned.map(\.plan.reach).max() ?? .nowhere
     draft = draft.withArbitraryLoads(reach)
 
     var suggestion = Suggestion(transportSecurity: draft.node)
-    let judges = panel(under: Settings(draft.node, fileName: judge.settings.fileName))
+    let judges = self.judges(under: Settings(draft.node, fileName: judge.settings.fileName))
     suggestion.changes =
       globalChange(reach, for: planned) + changes + draft.removals
       + keptExceptions(judges, apartFrom: Set(changes.map(\.subject)))
@@ -59,9 +59,10 @@ package struct Suggester: Sendable {
 
   /// Newest first. They assume the code that old TLS versions need, which the result then asks
   /// for, and an SDK under which settings count at all.
-  private func panel(under settings: Settings) -> [Judge] {
+  private func judges(under settings: Settings) -> [Judge] {
     var app = judge.app
-    (app.allowsLegacyTLS, app.predatesATS) = (true, false)
+    app.allowsLegacyTLS = true
+    app.predatesATS = false
     return profiles.map { Judge(settings: settings, profile: $0, assuming: app) }
   }
 
@@ -76,8 +77,10 @@ package struct Suggester: Sendable {
   private func change(for planned: Planned, replacing old: Entry?) -> Suggestion.Change? {
     guard let (key, entry) = Self.edit(planned) else { return nil }
     let isOwn = old?.key == key && old?.isBuiltIn == false
+    let action: Suggestion.Change.Action =
+      if entry == nil { .remove } else if isOwn { .change } else { .add }
     var change = Suggestion.Change(
-      action: entry == nil ? .remove : isOwn ? .change : .add, subject: key,
+      action: action, subject: key,
       line: isOwn ? old?.line : nil)
     guard let entry else {
       change.remarks = [
@@ -86,7 +89,8 @@ package struct Suggester: Sendable {
       return change
     }
     change.settings = entry.node.effectiveMembers.map(\.assignment)
-    (change.hosts, change.reasons) = ([key], Self.reasons(for: [planned]))
+    change.hosts = [key]
+    change.reasons = Self.reasons(for: [planned])
     if let old, old.key != key {
       change.remarks.append(
         "It hides \(old.isBuiltIn ? "Apple's built-in entry" : "the entry") for \(old.key), and repeats what the host needs of that."
@@ -96,21 +100,19 @@ package struct Suggester: Sendable {
         "It no longer includes subdomains, which would have gained the new keys. Those in the recording get what they need; others get ATS's defaults."
       )
     }
-    change.remarks += doubts(about: planned.plan.gains.map(\.observation), isCovered: old != nil)
+    change.remarks += doubts(about: planned.plan.gains.map(\.facts), isCovered: old != nil)
     return change
   }
 
   /// Why an entry for these connections may be unneeded, or not enough.
-  private func doubts(about gains: [Observation], isCovered: Bool) -> [String] {
+  private func doubts(about gains: [Facts], isCovered: Bool) -> [String] {
     var doubts: [String] = []
     if gains.allSatisfy({ $0.clientStack == .other }) {
       doubts.append("Perhaps unneeded: the client is not Apple's stack, so ATS may not govern it.")
     }
-    let apiKeys = [
-      (judge.settings.webContent, "a web view"), (judge.settings.media, "AVFoundation"),
-    ]
-    for case (let key?, let caller) in apiKeys where key.value && !isCovered {
-      doubts.append("Unneeded if only \(caller) loads from it, which \(key.key) allows.")
+    for api in [Assumptions.API.web, .media] where !isCovered {
+      guard let key = judge.settings.key(for: api), key.value else { continue }
+      doubts.append("Unneeded if only \(api.caller) loads from it, which \(key.key) allows.")
     }
     if gains.contains(where: { $0.request == nil && $0.negotiation.value == nil }) {
       doubts.append("Unconfirmed: the server refused without a reason. Ask it with atscap probe.")
@@ -122,7 +124,7 @@ package struct Suggester: Sendable {
   }
 
   private static func reasons(for planned: [Planned]) -> [Finding] {
-    planned.flatMap(\.plan.gains).flatMap { $0.judge.judge($0.observation).findings }
+    planned.flatMap(\.plan.gains).flatMap { $0.judge.judge($0.facts).findings }
       .firstOfEachRule(.fail)
   }
 
@@ -154,11 +156,13 @@ package struct Suggester: Sendable {
         use.name != Key.allowsArbitraryLoads.rawValue
       else { return nil }
       let remark =
-        use.name.hasBuildVariable
-        ? "Its host is unknown until the build."
-        : use.doubtfulHosts.isEmpty
-          ? "The recording did not use it. It stays, since the app may need it elsewhere; delete it if not."
-          : "The recording shows no need for it, but hides evidence about \(listed(use.doubtfulHosts)). It stays."
+        if use.name.hasBuildVariable {
+          "Its host is unknown until the build."
+        } else if use.doubtfulHosts.isEmpty {
+          "The recording did not use it. It stays, since the app may need it elsewhere; delete it if not."
+        } else {
+          "The recording shows no need for it, but hides evidence about \(listed(use.doubtfulHosts)). It stays."
+        }
       return Suggestion.Change(action: .keep, subject: use.name, line: use.line, remarks: [remark])
     }
   }
@@ -166,39 +170,29 @@ package struct Suggester: Sendable {
   private func codeChanges(for destinations: [Recording.Destination], judges: [Judge])
     -> [Suggestion.CodeChange]
   {
-    func dependents(unless undo: (inout Assumptions) -> Void) -> [Observation] {
-      destinations.flatMap(\.evidence).filter { observation in
+    func dependents(unless undo: (inout Assumptions) -> Void) -> [(host: String, facts: Facts)] {
+      let connections = destinations.flatMap { destination in
+        destination.evidence.map { (destination.label, $0) }
+      }
+      return connections.filter { _, facts in
         judges.contains { judge in
           var other = judge
           undo(&other.app)
-          return other.app != judge.app && judge.trial(of: observation).failingRules.isEmpty
-            && !other.trial(of: observation).failingRules.isEmpty
+          return other.app != judge.app && judge.context(for: facts).failingRules.isEmpty
+            && !other.context(for: facts).failingRules.isEmpty
         }
       }
     }
-    func hosts(_ observations: [Observation]) -> [String] {
-      Set(observations.map(\.hostLabel)).sorted()
-    }
     var changes: [Suggestion.CodeChange] = []
     let old = dependents { $0.allowsLegacyTLS = judge.app.allowsLegacyTLS }
-    if let version = old.compactMap(\.negotiation.value?.version).min() {
+    if let version = old.compactMap(\.facts.negotiation.value?.version).min() {
       changes.append(
-        Suggestion.CodeChange(
-          hosts: hosts(old),
-          message:
-            "From iOS 26 the plist alone reportedly does not admit \(version.name). Lower the minimum on the URLSessionConfiguration too, and judge with --assume legacy-tls.",
-          code:
-            "configuration.tlsMinimumSupportedProtocolVersion = .TLSv1\(version == .tls10 ? 0 : 1)"
-        ))
+        Suggestion.CodeChange(hosts: Set(old.map(\.host)).sorted(), need: .lowerMinimum(version)))
     }
     let untrusted = dependents { $0.overridesTrust = false }
     if !untrusted.isEmpty {
       changes.append(
-        Suggestion.CodeChange(
-          hosts: hosts(untrusted),
-          message:
-            "System trust rejects the certificate, so the app's server-trust handler must accept it, as --assume trust-override says it does."
-        ))
+        Suggestion.CodeChange(hosts: Set(untrusted.map(\.host)).sorted(), need: .trustHandler))
     }
     return changes
   }

@@ -43,11 +43,17 @@ extension Suggestion {
 
   /// Whether a finding names a key that the suggestion has nonetheless not set.
   private func hasRelaxableFailure(_ destination: Recording.Destination, judges: [Judge]) -> Bool {
-    judges.contains { judge in
-      destination.evidence.flatMap(judge.results).contains {
-        if case .failed(let violation) = $0.outcome { violation.relaxation != nil } else { false }
+    var isRelaxable = false
+    for judge in judges {
+      for facts in destination.evidence {
+        judge.context(for: facts).runRules { _, outcome in
+          if case .failed(let violation) = outcome, violation.relaxation != nil {
+            isRelaxable = true
+          }
+        }
       }
     }
+    return isRelaxable
   }
 
   private static func obstacle(for host: Host, planner: Planner) -> String {
@@ -61,7 +67,7 @@ extension Suggestion {
 
 extension [Finding] {
   func firstOfEachRule(_ status: Finding.Status) -> [Finding] {
-    var seen: Set<String> = []
-    return filter { $0.status == status && seen.insert($0.rule).inserted }
+    var seen: Set<Finding.Topic> = []
+    return filter { $0.status == status && seen.insert($0.topic).inserted }
   }
 }

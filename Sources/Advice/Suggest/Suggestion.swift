@@ -1,4 +1,5 @@
 import ATS
+import Evidence
 import PropertyList
 
 /// The narrowest settings for some traffic, and all that they leave for people to do.
@@ -33,10 +34,28 @@ package struct Suggestion: Sendable {
 
   /// What the app's code must do for the settings to work.
   package struct CodeChange: Sendable {
+    package enum Need: Sendable {
+      case lowerMinimum(ProtocolVersion)
+      case trustHandler
+    }
+
     package var hosts: [String]
-    package var message: String
+    package var need: Need
+
+    package var wording: Wording {
+      switch need {
+      case .lowerMinimum(let version):
+        "From iOS 26 the plist alone reportedly does not admit \(version.name). Lower the minimum on the URLSessionConfiguration too, and judge with \(.assume(.legacyTLS))."
+      case .trustHandler:
+        "System trust rejects the certificate, so the app's server-trust handler must accept it, as \(.assume(.trustOverride)) says it does."
+      }
+    }
+
     /// One line of Swift.
-    package var code: String?
+    package var code: String? {
+      guard case .lowerMinimum(let version) = need else { return nil }
+      return "configuration.tlsMinimumSupportedProtocolVersion = .TLSv1\(version == .tls10 ? 0 : 1)"
+    }
   }
 
   /// The `NSAppTransportSecurity` dictionary.

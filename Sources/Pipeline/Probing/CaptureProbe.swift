@@ -22,7 +22,7 @@ package final class CaptureProbe {
   private var pending: [String: (target: Target, hello: HelloTemplate)] = [:]
   private var answers: [String: Answer] = [:]
   /// The first few hosts that were skipped for each reason, and how many connections.
-  private var skipped: [String: (labels: [String], count: Int)] = [:]
+  private var skipped: [ProbeSkip: (labels: [String], count: Int)] = [:]
 
   /// The OS's own connections are probed only when `selection` names hosts or processes.
   package init(prober: Prober, jury: Jury, selection: Selection) {
@@ -59,7 +59,7 @@ package final class CaptureProbe {
     var done = 0
     let prober = prober
     let found = plans.parallelMap(threadLimit: Prober.hostLimit) {
-      Interview(of: $0.target, by: prober).answer(to: $0.hello, confirmingHangUp: false)
+      ServerSession(of: $0.target, by: prober).answer(to: $0.hello, confirmingHangUp: false)
     } finished: { _ in
       done += 1
       observer.progress(done, plans.count)
@@ -68,49 +68,52 @@ package final class CaptureProbe {
     for (record, label) in held {
       passOn(answers[label].map { judgeAgain(record, with: $0) } ?? record)
     }
-    (held, pending) = ([], [:])
+    held = []
+    pending = [:]
   }
 
   /// What was not probed, or in vain, and why.
   package var warnings: [Warning] {
     let skips = skipped.sorted { $0.key < $1.key }.map { reason, tally in
-      let names = tally.labels.prefix(Self.namedLimit).joined(separator: ", ")
-      let others = tally.labels.count > Self.namedLimit ? " and others" : ""
-      return "skipped \(counted(tally.count, "connection")) to \(names)\(others): \(reason)"
+      ProbeWarning.skipped(
+        reason, hosts: Array(tally.labels.prefix(Self.namedLimit)),
+        hasMore: tally.labels.count > Self.namedLimit, connectionCount: tally.count)
     }
     let failures = answers.sorted { $0.key < $1.key }.compactMap { label, answer in
-      answer.shortfall(of: label).map { "\(label): \($0)" }
+      answer.shortfall(of: label).map { ProbeWarning.inVain(host: label, $0) }
     }
-    return (skips + failures).map { Warning("probe", "--probe: " + $0) }
+    return (skips + failures).map { Warning($0) }
   }
 
   private static let namedLimit: Int = 5
 
-  private func reasonToSkip(_ record: ConnectionRecord, label: String) -> String? {
+  private func reasonToSkip(_ record: ConnectionRecord, label: String) -> ProbeSkip? {
     let observation = record.observation
     if !includesSystem, observation.owner.map(SystemProcess.isSystem) == true {
-      return "the system's own traffic is probed only when --process or --host selects it"
+      return .systemTraffic
     }
-    if observation.tunnel?.kind == .starttls { return "STARTTLS needs another protocol first" }
-    if observation.tunnel?.kind == .proxyProtocol { return "the server expects a PROXY header" }
-    guard observation.host.name != nil else { return "the capture does not name the host" }
-    guard observation.host.isProbeable else { return "the host's name is not a valid one" }
+    if observation.tunnel?.kind == .starttls { return .startTLS }
+    if observation.tunnel?.kind == .proxyProtocol { return .proxyHeader }
+    guard observation.host.name != nil else { return .unnamedHost }
+    guard observation.host.isProbeable else { return .invalidName }
     if observation.tunnel != nil, observation.tunnel?.port == nil {
-      return "the capture does not show the port behind the proxy"
+      return .unknownPort
     }
     if let trust = observation.chain.value?.trust,
       ![.unknown(.issuerMissing), .unknown(.retiredRoot)].contains(trust),
-      record.judgement.rules(.hidden).allSatisfy(["cert-trust", "cert-pinning"].contains)
+      record.judgement.rules(.hidden).allSatisfy({
+        $0 == .certificateTrust || $0 == .certificatePinning
+      })
     {
-      return "the certificate is in the capture, and only its root is in doubt"
+      return .onlyRootInDoubt
     }
     let address = observation.tunnel == nil ? observation.server.address : observation.host.address
     if let objection = address.flatMap(prober.dialer.addressGuard.objection) {
-      return "the server has \(objection)"
+      return .forbidden(objection)
     }
     let isNew = pending[label] == nil && answers[label] == nil
     guard isNew, pending.count + answers.count >= Self.targetLimit else { return nil }
-    return "one run asks at most \(counted(Self.targetLimit, "server")); select some with --host"
+    return .tooManyServers
   }
 
   /// A proxied connection shows only the proxy's address, so its host's name is resolved.
@@ -120,7 +123,8 @@ package final class CaptureProbe {
       pending[label] = (
         Target(host: observation.host, port: observation.port),
         HelloTemplate(
-          policy: judge.policy(for: observation), on: judge.profile, assuming: judge.app)
+          policy: judge.context(for: Facts(observation)).policy, on: judge.profile,
+          assuming: judge.app)
       )
     }
     guard observation.tunnel == nil, let known = pending[label]?.target.endpoints,
@@ -141,22 +145,26 @@ package final class CaptureProbe {
       negotiation.externalSCTsAreKnown = probed.externalSCTsAreKnown
       observation.negotiation = .seen(negotiation)
       let again = jury.record(observation, file: record.file)
-      if again.judgement.rules(.hidden).allSatisfy({ $0.hasPrefix("cert-") }) { return again }
+      if again.judgement.rules(.hidden).allSatisfy(\.concernsCertificate) { return again }
     }
     // The capture hid more than the chain, so the probe's whole handshake stands in, and says so.
     observation.negotiation = .seen(probed)
     observation.isNegotiationProbed = true
-    if observation.kind == .http { (observation.kind, observation.request) = (.tls, nil) }
+    if observation.kind == .http {
+      observation.kind = .tls
+      observation.request = nil
+    }
     return jury.record(observation, file: record.file)
   }
 }
 
 extension Answer {
   /// Why this one handshake with the server at `label` did not yield a whole chain.
-  func shortfall(of label: String) -> String? {
+  func shortfall(of label: String) -> Wording? {
     switch outcome {
     case .failed(let failure): return failure.cause
-    case .refused: return "the server refused the hello \(manner); atscap probe \(label) says why"
+    case .refused:
+      return "the server refused the hello \(alert.manner); atscap probe \(label) says why"
     case .accepted:
       guard let chain = observation.chain.value else { return "the server sent no certificate" }
       return chain.trust == .unknown(.issuerMissing) ? download?.shortfall : nil

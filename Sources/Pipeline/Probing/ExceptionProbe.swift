@@ -22,10 +22,11 @@ package struct ExceptionProbe: Sendable {
   package func run(under given: Judge) -> [ServerAudit] {
     var lowered = given
     // Otherwise the floor of iOS 26 would hide what a lower minimum version is there for.
-    (lowered.app.allowsLegacyTLS, lowered.app.predatesATS) = (true, false)
+    lowered.app.allowsLegacyTLS = true
+    lowered.app.predatesATS = false
     let judge = lowered
     var targets: [Target] = []
-    let plans: [(entry: Entry, reasonToSkip: String?)] = judge.settings.entries.compactMap {
+    let plans: [(entry: Entry, reasonToSkip: Wording?)] = judge.settings.entries.compactMap {
       entry in
       guard !Self.relaxingMembers(of: entry, under: judge).isEmpty else { return nil }
       let reason =
@@ -48,18 +49,19 @@ package struct ExceptionProbe: Sendable {
     Target(host: Host(entry.key, source: .sni), port: port)
   }
 
-  private func reasonToSkip(_ entry: Entry, on profile: Profile) -> String? {
+  private func reasonToSkip(_ entry: Entry, on profile: Profile) -> Wording? {
     let addressGuard = prober.dialer.addressGuard
     switch entry.domain {
     case .invalid: return "the key matches no host"
     case .range: return "the key is a range of addresses"
     case .address where profile < .ios17: return "\(profile.name) ignores an address as a key"
-    case .address(let address): return addressGuard.objection(to: address).map { "it is " + $0 }
+    case .address(let address):
+      return addressGuard.objection(to: address).map { "it is \($0.wording)" }
     case .name:
       let host = target(for: entry).host
       guard host.isProbeable else { return "the key is no host name" }
       return host.isLocal(on: .newest) && !addressGuard.allowsPrivate
-        ? "it is a local name, which needs --probe-private" : nil
+        ? "it is a local name, which needs \(.privateAddresses)" : nil
     }
   }
 
@@ -67,36 +69,29 @@ package struct ExceptionProbe: Sendable {
   /// still offers it, so a key is unneeded when that handshake passes without it.
   private func test(_ entry: Entry, _ judge: Judge) -> ServerAudit.Outcome {
     let target = target(for: entry)
-    func variant(with members: [Node.Member]) -> Variant {
-      var variant = Variant(name: entry.key, judge: judge)
-      variant.judge.settings = judge.settings.keepingOnly(
-        Node(.dictionary(members)), for: entry.key)
-      return variant
-    }
-    var members = entry.node.effectiveMembers
-    let whole = variant(with: members)
-    let answer = Interview(of: target, by: prober).answer(
-      to: whole.hello(for: target.host), confirmingHangUp: false)
+    let hello = Variant(name: entry.key, judge: judge).hello(for: target.host)
+    let answer = ServerSession(of: target, by: prober).answer(to: hello, confirmingHangUp: false)
     if let reason = answer.shortfall(of: target.label) { return .skipped(reason: reason) }
-    let judgement = whole.judge.judge(answer.observation)
+    let judgement = judge.judge(answer.observation)
     if let finding = judgement.findings.first(where: { [.fail, .hidden].contains($0.status) }) {
       return .skipped(reason: "https does not pass even with the exception (\(finding.summary))")
     }
-    var (unneeded, inUse): ([Node.Member], [Node.Member]) = ([], [])
-    for (key, member) in Self.relaxingMembers(of: entry, under: judge) {
-      let fewer = members.filter { !key.spellings.contains($0.key) }
-      if variant(with: fewer).judge.judge(answer.observation).verdict < .undetermined {
-        members = fewer
-        unneeded.append(member)
-      } else {
-        inUse.append(member)
-      }
+    let facts = Facts(answer.observation)
+    let least = entry.allowance.narrowed { allowance in
+      let narrower = Entry.exact(entry.key, allowing: allowance, like: entry)
+      return judge.context(for: facts, coveredBy: narrower).passesEveryRule
     }
-    return .tested(unneeded: unneeded, inUse: inUse)
+    let needed = least.members.map(\.key)
+    let members = Self.relaxingMembers(of: entry, under: judge)
+    return .tested(
+      unneeded: members.filter { !needed.contains($0.key.rawValue) }.map(\.member),
+      inUse: members.filter { needed.contains($0.key.rawValue) }.map(\.member))
   }
 
-  /// The widest first, so that it goes when either of two keys would do.
-  private static func relaxingMembers(of entry: Entry, under judge: Judge) -> [(Key, Node.Member)] {
+  /// As the entry spells them.
+  private static func relaxingMembers(of entry: Entry, under judge: Judge) -> [(
+    key: Key, member: Node.Member
+  )] {
     let liftsNIAP = entry.niap?.value == false && judge.settings.niap?.value == true
     let spellings: [(Key, String?)] = [
       (.allowsInsecureHTTPLoads, entry.insecureHTTP.flatMap { $0.value ? $0.key : nil }),

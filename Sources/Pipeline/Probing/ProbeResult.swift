@@ -15,23 +15,35 @@ package struct ProbeResult: Sendable {
     /// Whether the app must also lower its minimum version in code.
     package var needsLegacyTLS: Bool
 
-    package init(entry: Node, verdict: Verdict, needsLegacyTLS: Bool) {
-      self.entry = entry
-      self.verdict = verdict
-      self.needsLegacyTLS = needsLegacyTLS
-    }
   }
 
   /// How the server fared under one setting.
-  package struct Trial: Sendable {
-    package var settings: String
-    package var verdict: Verdict
-    package var detail: String
+  package struct Attempt: Sendable {
+    enum Outcome {
+      case failed(ProbeFailure)
+      case refused(Alert?)
+      case judged(Judgement, ProtocolVersion?)
+    }
 
-    package init(settings: String, verdict: Verdict, detail: String) {
-      self.settings = settings
-      self.verdict = verdict
-      self.detail = detail
+    package var settings: String
+    var outcome: Outcome
+
+    package var verdict: Verdict {
+      switch outcome {
+      case .failed: .undetermined
+      case .refused(let alert): alert?.meansNothingShared == true ? .fail : .undetermined
+      case .judged(let judgement, _): judgement.verdict
+      }
+    }
+
+    package var detail: String {
+      switch outcome {
+      case .failed(let failure): return failure.words.summary
+      case .refused(let alert): return "refused" + (alert.map { " (alert \($0.rawValue))" } ?? "")
+      case .judged(let judgement, let version):
+        let rules = judgement.ids(judgement.verdict == .fail ? .fail : .hidden)
+        return rules.isEmpty ? version?.name ?? "" : rules.joined(separator: ", ")
+      }
     }
   }
 
@@ -41,7 +53,7 @@ package struct ProbeResult: Sendable {
   /// Under `--os all`, oldest first.
   package var verdicts: [(profile: Profile, verdict: Verdict)] = []
   /// Why the server could not be judged at all.
-  package var failure: String?
+  package var failure: ProbeFailure?
   package var exception: Exception?
   /// For an `http://` URL, how the host fares over https. The fields below then describe that too.
   package var https: Judgement?
@@ -49,7 +61,7 @@ package struct ProbeResult: Sendable {
   package var server: Endpoint?
   package var negotiation: Negotiation?
   package var chain: Chain?
-  package var trials: [Trial] = []
+  package var attempts: [Attempt] = []
   package var scan: SuiteScan?
 
   package init(host: String, port: UInt16, judgement: Judgement) {
@@ -77,7 +89,7 @@ package struct ProbeReport: Sendable {
   package var warnings: [Warning] {
     let scans = results.compactMap { result in
       result.scan?.interruption.map {
-        Warning("probe", "\(result.label): the list of suites may be incomplete: \($0)")
+        Warning(ProbeWarning.scanInterrupted(host: result.label, $0))
       }
     }
     let isEmpty = results.allSatisfy { $0.failure != nil }

@@ -7,84 +7,90 @@ import Text
 struct Variant {
   var name: String
   var judge: Judge
-  /// The host's entry in `NSExceptionDomains`, when the variant is one.
-  var entry: Node?
 
   func hello(for host: Host) -> HelloTemplate {
     let policy = Policy(for: host, under: judge.settings, on: judge.profile, assuming: judge.app)
     return HelloTemplate(policy: policy, on: judge.profile, assuming: judge.app)
   }
 
-  /// Every way to ask less of a host than `judge` does, least first. A key that needs no
-  /// justification in App Review comes before one that does, and ATS off comes last.
+  /// Every way to ask less of a host than `judge` does, least first, as `nscurl` lists them.
   static func relaxations(of judge: Judge, for host: Host) -> [Variant] {
     var lowered = judge
     lowered.app.allowsLegacyTLS = true
-    let hasFloor = judge.profile >= .ios26 && !judge.app.allowsLegacyTLS
     let policy = Policy(for: host, under: judge.settings, on: judge.profile, assuming: judge.app)
     var variants: [Variant] = []
-    if hasFloor, policy.minimumVersion < .tls12 {
+    if judge.hasVersionFloor, policy.minimumVersion < .tls12 {
       variants.append(Variant(name: "Legacy TLS allowed in code", judge: lowered))
     }
-    let hasNIAP = judge.profile >= .ios26 && judge.settings.niap?.value == true
-    let choices: [[Change?]] = [
-      [nil, .insecure], [nil, .minimum(.tls11), .minimum(.tls10)], [nil, .noForwardSecrecy],
-      hasNIAP ? [nil, .noNIAP] : [nil],
-    ]
-    let combinations = choices.reduce([[Change]()]) { partial, options in
-      partial.flatMap { changes in options.map { changes + [$0].compactMap { $0 } } }
-    }
     // An empty entry relaxes only a host whose present entry demands more than the defaults.
-    for changes in combinations where !changes.isEmpty || policy.entry != nil {
-      let isLowered = changes.contains { $0.member.key == Key.minimumTLSVersion.rawValue }
-      variants.append(Variant(changes, for: host, under: isLowered ? lowered : judge))
+    for allowance in judge.widestAllowance.parts where allowance != .none || policy.entry != nil {
+      variants.append(Variant(allowance, for: host, under: judge))
     }
     lowered.settings = judge.settings.replacingExceptions(
-      with: [Node.Member(Key.allowsArbitraryLoads.rawValue, Node(.boolean(true)))])
+      with: [Node.Member(.allowsArbitraryLoads, .boolean(true))])
     return variants + [Variant(name: "Arbitrary loads", judge: lowered)]
   }
 
-  enum Change {
-    case insecure, noForwardSecrecy, noNIAP
-    case minimum(ProtocolVersion)
-
-    var name: String {
-      switch self {
-      case .insecure: "insecure loads"
-      case .noForwardSecrecy: "no forward secrecy"
-      case .noNIAP: "no NIAP"
-      case .minimum(let version): "from \(version.name)"
-      }
-    }
-
-    var member: Node.Member {
-      let (key, value): (Key, Node.Value) =
-        switch self {
-        case .insecure: (.allowsInsecureHTTPLoads, .boolean(true))
-        case .noForwardSecrecy: (.requiresForwardSecrecy, .boolean(false))
-        case .noNIAP: (.exceptionRequiresNIAP, .string("none"))
-        case .minimum(let version): (.minimumTLSVersion, .string(version.plistValue))
-        }
-      return Node.Member(key.rawValue, Node(value))
-    }
+  static func requiringTLS13(for host: Host, under judge: Judge) -> Variant {
+    let minimum = Node.Member(.minimumTLSVersion, .string(ProtocolVersion.tls13.plistValue))
+    var variant = Variant(name: "From TLS 1.3", judge: judge)
+    variant.judge.settings = judge.settings.keepingOnly([minimum], for: host.name ?? "")
+    return variant
   }
 }
 
 extension Variant {
-  init(_ changes: [Change], for host: Host, under judge: Judge) {
-    let entry = Node(.dictionary(changes.map(\.member)))
-    let words = changes.isEmpty ? "an empty entry" : changes.map(\.name).joined(separator: ", ")
-    self.init(name: words.capitalizingFirst, judge: judge, entry: entry)
-    self.judge.settings = judge.settings.keepingOnly(entry, for: host.name ?? "")
+  /// With one entry for the host in place of every exception.
+  init(_ allowance: Allowance, for host: Host, under judge: Judge) {
+    let isLowered = allowance.minimumVersion < .tls12
+    let words = [
+      allowance.allowsInsecureHTTP ? "insecure loads" : nil,
+      isLowered ? "from \(allowance.minimumVersion.name)" : nil,
+      allowance.dropsForwardSecrecy ? "no forward secrecy" : nil,
+      allowance.dropsNIAP ? "no NIAP" : nil,
+    ].compactMap(\.self)
+    self.init(
+      name: words.isEmpty ? "An empty entry" : words.joined(separator: ", ").capitalizingFirst,
+      judge: judge)
+    self.judge.settings = judge.settings.keepingOnly(allowance.members, for: host.name ?? "")
+    if isLowered { self.judge.app.allowsLegacyTLS = true }
+  }
+}
+
+extension Judge {
+  var hasVersionFloor: Bool { profile >= .ios26 && !app.allowsLegacyTLS }
+
+  var widestAllowance: Allowance {
+    Allowance.all.union(Allowance(dropsNIAP: profile >= .ios26 && settings.niap?.value == true))
+  }
+}
+
+extension Allowance {
+  /// Each allowance within this one, least first.
+  fileprivate var parts: [Allowance] {
+    var parts: [Allowance] = []
+    for insecure in [false, true] {
+      for minimum in [ProtocolVersion.tls12, .tls11, .tls10] {
+        for staticRSA in [false, true] {
+          for noNIAP in dropsNIAP ? [false, true] : [false] {
+            parts.append(
+              Allowance(
+                allowsInsecureHTTP: insecure, dropsForwardSecrecy: staticRSA,
+                minimumVersion: minimum, dropsNIAP: noNIAP))
+          }
+        }
+      }
+    }
+    return parts
   }
 }
 
 extension Settings {
   /// These settings with one entry for all their exceptions.
-  func keepingOnly(_ entry: Node, for domain: String) -> Settings {
-    let domains = Node(.dictionary([Node.Member(domain, entry)]))
+  fileprivate func keepingOnly(_ entry: [Node.Member], for domain: String) -> Settings {
     let kept = [Key.requiresNIAP, .allowsLocalNetworking].compactMap { node?.member($0.rawValue) }
-    return replacingExceptions(with: kept + [Node.Member(Key.exceptionDomains.rawValue, domains)])
+    let domains = [Node.Member(domain, Node(.dictionary(entry)))]
+    return replacingExceptions(with: kept + [Node.Member(.exceptionDomains, .dictionary(domains))])
   }
 
   /// Pins hold whatever the other keys say, so they stay.

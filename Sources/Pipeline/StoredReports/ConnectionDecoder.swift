@@ -14,9 +14,13 @@ enum ConnectionDecoder {
     try observation.readIdentity(json)
     try observation.readHandshake(json)
     try observation.readEnding(json)
+    let isEncrypted = Facts(observation).isCertificateEncrypted
     let judgement = Judgement(
       verdict: try json.require("verdict", json.choice),
-      findings: try json.objects("findings", as: "a finding", limit: findingLimit, finding))
+      findings: try json.objects("findings", as: "a finding", limit: findingLimit) {
+        json throws(InputError) in
+        try finding(json, hidesOnlyByEncryption: isEncrypted)
+      })
     guard (judgement.verdict == .fail) == judgement.findings.contains(where: { $0.status == .fail })
     else { throw InputError("a connection's verdict contradicts its findings", line: json.line) }
     var verdicts: [(profile: Profile, verdict: Verdict)] = []
@@ -30,11 +34,17 @@ enum ConnectionDecoder {
       verdicts: verdicts)
   }
 
-  private static func finding(_ json: JSONObject) throws(InputError) -> Finding {
+  private static func finding(_ json: JSONObject, hidesOnlyByEncryption: Bool) throws(InputError)
+    -> Finding
+  {
+    let words = Words(
+      try json.require("summary", json.string), "\(try json.require("message", json.string))",
+      remedy: try json.string("remedy").map { "\($0)" })
     var finding = Finding(
-      try json.require("status", json.choice), rule: try json.require("rule", json.string),
-      summary: try json.require("summary", json.string),
-      message: try json.require("message", json.string), remedy: try json.string("remedy"))
+      try json.require("status", json.choice),
+      Finding.Topic(id: try json.require("rule", json.string)), words)
+    finding.isEncryptedCertificate =
+      hidesOnlyByEncryption && finding.status == .hidden && finding.rule == .certificateTrust
     if finding.status == .fail || finding.status == .excepted {
       _ = try json.text("rule", expecting: "a rule that this version knows", Rule.named)
     }

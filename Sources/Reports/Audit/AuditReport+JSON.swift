@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Pipeline
 import Text
 
 extension AuditReport {

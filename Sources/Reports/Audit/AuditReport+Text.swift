@@ -1,4 +1,5 @@
 import Advice
+import Pipeline
 import Text
 
 extension AuditReport {

@@ -1,6 +1,7 @@
 import ATS
 import Advice
 import Evidence
+import Pipeline
 import PropertyList
 import Text
 

@@ -8,15 +8,18 @@ extension CheckReport {
     var digest = Digest(command: "check", headline: headline)
     (digest.warnings, digest.isStrict) = (closing.warnings, isStrict)
     let ranked = Dictionary(grouping: comparison.hosts) { host in
-      Change.Effect.allCases.first { effect in host.changes.contains { $0.effect == effect } }
+      BaselineChange.Effect.allCases.first { effect in host.changes.contains { $0.effect == effect }
+      }
     }
-    for effect in Change.Effect.allCases + [nil] {
+    for effect in BaselineChange.Effect.allCases + [nil] {
       digest.subjects += (ranked[effect] ?? []).map { subject(for: $0, effect: effect) }
     }
     return digest
   }
 
-  private func subject(for host: Comparison.HostResult, effect: Change.Effect?) -> Digest.Subject {
+  private func subject(for host: Comparison.HostResult, effect: BaselineChange.Effect?)
+    -> Digest.Subject
+  {
     let isOpen =
       host.isUndetermined || host.changes.contains { [.unconfirmed, .notSeen].contains($0.effect) }
     let isRegression = effect == .regression
@@ -30,18 +33,18 @@ extension CheckReport {
     return subject
   }
 
-  private func item(for change: Change, of key: Baseline.Key) -> Digest.Item {
+  private func item(for change: BaselineChange, of key: Baseline.Key) -> Digest.Item {
     // An entry that is fixed or unseen is no instance of its rule.
     let rule = change.finding == nil ? nil : change.rule
-    let words = (rule == nil ? change.rule.map { ["\($0):"] } : nil) ?? []
+    let words = (rule == nil ? change.rule.map { ["\($0.id):"] } : nil) ?? []
     var item = Digest.Item(
-      id: rule ?? change.kind.rawValue,
-      title: rule.flatMap(Rule.named)?.title
+      id: rule?.id ?? change.kind.rawValue,
+      title: rule?.title
         ?? "Change against the baseline: \(change.kind.rawValue)",
       level: change.effect == .regression && !isUpdated ? .error : .note,
       message: (words + [message(of: change, for: key)] + change.note.sentences).joined(
         separator: " "), remedy: change.finding?.remedy)
-    item.key = change.finding?.status.rawValue ?? change.rule
+    item.key = change.finding?.status.rawValue ?? change.rule?.id
     (item.file, item.frame) = (change.place?.capture ?? baselinePath, change.place?.frame)
     if let finding = change.finding, let place = change.place {
       item.frame = nil

@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Pipeline
 import Text
 import Wire
 
@@ -10,7 +11,7 @@ extension CheckReport {
       json.member("policy", policy)
       json.member("result", result.rawValue)
       json.object("counts") { json in
-        for effect in Change.Effect.allCases {
+        for effect in BaselineChange.Effect.allCases {
           json.member(named: effect.rawValue, comparison.count(of: effect))
         }
       }
@@ -27,20 +28,20 @@ extension CheckReport {
   }
 
   /// Worst first.
-  private var changes: [(change: Change, key: Baseline.Key)] {
-    Change.Effect.allCases.flatMap { effect in
+  private var changes: [(change: BaselineChange, key: Baseline.Key)] {
+    BaselineChange.Effect.allCases.flatMap { effect in
       comparison.hosts.flatMap { host in
         host.changes.filter { $0.effect == effect }.map { ($0, host.key) }
       }
     }
   }
 
-  private func write(_ change: Change, of key: Baseline.Key, to json: inout JSONWriter) {
+  private func write(_ change: BaselineChange, of key: Baseline.Key, to json: inout JSONWriter) {
     json.member("effect", change.effect.rawValue)
     json.member("kind", change.kind.rawValue)
     json.member("host", key.host)
     json.member("port", Int(key.port))
-    json.member("rule", change.rule)
+    json.member("rule", change.rule?.id)
     json.member("message", message(of: change, for: key))
     json.member("remedy", change.finding?.remedy)
     json.member("file", change.place?.capture)

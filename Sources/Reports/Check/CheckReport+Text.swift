@@ -37,8 +37,9 @@ extension CheckReport {
     writeFooter(to: page, isVerbose: isVerbose)
   }
 
-  private func write(_ effect: Change.Effect, under title: String, style: Page.Style, to page: Page)
-  {
+  private func write(
+    _ effect: BaselineChange.Effect, under title: String, style: Page.Style, to page: Page
+  ) {
     guard comparison.count(of: effect) > 0 else { return }
     page.heading(title, style: style)
     for host in comparison.hosts where host.changes.contains(where: { $0.effect == effect }) {
@@ -46,7 +47,7 @@ extension CheckReport {
       for change in host.changes where change.effect == effect {
         let words = [message(of: change, for: host.key)] + change.note.sentences
         page.paragraph(
-          (change.rule.map { $0 + ": " } ?? "") + words.joined(separator: " "), indent: 4,
+          (change.rule.map { $0.id + ": " } ?? "") + words.joined(separator: " "), indent: 4,
           hanging: 2)
         guard effect == .regression, !isUpdated else { continue }
         if let remedy = change.finding?.remedy { page.paragraph(remedy, indent: 6) }
@@ -58,7 +59,7 @@ extension CheckReport {
   }
 
   private func writeNames(
-    of effect: Change.Effect, under title: String, isVerbose: Bool, to page: Page
+    of effect: BaselineChange.Effect, under title: String, isVerbose: Bool, to page: Page
   ) {
     let hosts = comparison.hosts.filter { $0.changes.contains { $0.effect == effect } }
     guard !hosts.isEmpty else { return }

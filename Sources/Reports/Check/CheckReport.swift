@@ -53,14 +53,14 @@ package struct CheckReport {
   }
 
   /// What an update did with an entry that the recordings no longer bear out.
-  func message(of change: Change, for key: Baseline.Key) -> String {
-    guard isUpdated else { return change.message }
+  func message(of change: BaselineChange, for key: Baseline.Key) -> String {
+    guard isUpdated else { return change.wording.text }
     return switch change.kind {
     case .notSeen where comparison.updatedHosts[key] == nil, .fixed:
-      change.message + " Removed from the baseline."
-    case .notSeen, .unconfirmed: change.message + " Kept in the baseline."
-    case .expired: change.message + " The update keeps the date, so checks still fail."
-    default: change.message
+      change.wording.text + " Removed from the baseline."
+    case .notSeen, .unconfirmed: change.wording.text + " Kept in the baseline."
+    case .expired: change.wording.text + " The update keeps the date, so checks still fail."
+    default: change.wording.text
     }
   }
 }

@@ -22,7 +22,7 @@ package final class CSVReporter: ConnectionReporter {
     let readable = leaf?.isReadable == true ? leaf : nil
     let reasons = judgement.findings.filter { $0.status != .note }
     func rules(_ status: Finding.Status) -> CSVWriter.Cell {
-      .text(judgement.rules(status).joined(separator: " "))
+      .text(judgement.ids(status).joined(separator: " "))
     }
     csv.write(row: [
       .number(seen.id), .text(record.file), .number(seen.opened.frame),

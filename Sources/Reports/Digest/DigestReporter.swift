@@ -9,7 +9,7 @@ package final class DigestReporter: ConnectionReporter {
     var host: String
     var port: UInt16
     var finding: Finding.Status
-    var rule: String
+    var rule: Finding.Topic
   }
 
   /// A row holds the findings of many connections, so each is kept with its own files.
@@ -38,7 +38,7 @@ package final class DigestReporter: ConnectionReporter {
     for finding in record.judgement.findings where finding.status != .note {
       let key = Sighting(
         host: observation.hostLabel, port: observation.port, finding: finding.status,
-        rule: finding.rule)
+        rule: finding.topic)
       guard items[key] == nil, items.count < Self.itemLimit else { continue }
       items[key] = item(for: finding, in: record)
     }
@@ -77,7 +77,7 @@ package final class DigestReporter: ConnectionReporter {
     var seen: Set<Sighting> = []
     for status in [Finding.Status.fail, .excepted, .hidden] {
       for finding in rows.flatMap({ $0.findings(status) }) {
-        let key = Sighting(host: worst.host, port: worst.port, finding: status, rule: finding.rule)
+        let key = Sighting(host: worst.host, port: worst.port, finding: status, rule: finding.topic)
         guard seen.insert(key).inserted else { continue }
         var item = items[key] ?? Digest.Item(finding, level: .note)
         item.level =
@@ -97,7 +97,7 @@ package final class DigestReporter: ConnectionReporter {
     // The notes that say whose fault a failure is.
     for note in record.judgement.findings
     where finding.status == .fail
-      && ["client-stack", "client-offer", "debugging-proxy", "api"].contains(note.rule)
+      && note.isAbout(.clientStack, .clientOffer, .debuggingProxy, .api)
     {
       item.message += " " + note.message
     }
@@ -134,7 +134,7 @@ package final class DigestReporter: ConnectionReporter {
 extension Digest.Item {
   init(_ finding: Finding, level: Level) {
     self.init(
-      id: finding.rule, title: Rule.named(finding.rule)?.title ?? finding.rule, level: level,
+      id: finding.topic.id, title: finding.rule?.title ?? finding.topic.id, level: level,
       message: finding.message, remedy: finding.remedy)
     key = finding.status.rawValue
   }

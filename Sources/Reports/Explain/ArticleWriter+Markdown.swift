@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Pipeline
 import Text
 import Wire
 
@@ -34,7 +35,7 @@ extension ArticleWriter {
       let names = article.related.map { isLinked && Int($0) == nil ? link($0) : code($0) }
       items.append("- **See also:** " + names.joined(separator: ", "))
     }
-    let summary = (article.title.map { "**\(prose($0)).** " } ?? "") + prose(article.summary)
+    let summary = (article.title.map { "**\(prose($0)).** " } ?? "") + prose(article.wording.text)
     let blocks = ["### \(code(article.id))", summary, items.joined(separator: "\n")]
     return blocks.filter { !$0.isEmpty }.joined(separator: "\n\n") + "\n"
   }
@@ -63,10 +64,13 @@ extension ArticleWriter {
       return table(["Rule", "Checks", "From", "macOS"], rows) + "\n" + entries
     case .key: return entries
     case .verdict, .assumption, .note:
-      return table(["Name", "Meaning"], articles.map { [code($0.id), prose($0.summary)] })
+      return table(["Name", "Meaning"], articles.map { [code($0.id), prose($0.wording.text)] })
     case .auditFinding:
       let rows = AuditRule.all.map {
-        [code($0.id), $0.severity.rawValue, "**\(prose($0.title)).** \(prose($0.explanation))"]
+        [
+          code($0.id), $0.severity.rawValue,
+          "**\(prose($0.title)).** \(prose($0.explanation.text))",
+        ]
       }
       return table(["Id", "Severity", "Meaning"], rows)
     case .errorCode:
@@ -81,7 +85,8 @@ extension ArticleWriter {
 
   private static func cells(_ error: ErrorCode) -> [String] {
     let cause = prose(error.cause) + (error.alert.map { " It sends \(code("\($0)"))." } ?? "")
-    let rules = error.rules.isEmpty ? "Not ATS" : error.rules.map(link).joined(separator: ", ")
+    let rules =
+      error.rules.isEmpty ? "Not ATS" : error.rules.map { link($0.id) }.joined(separator: ", ")
     return [String(error.code), code(error.name), cause, rules]
   }
 

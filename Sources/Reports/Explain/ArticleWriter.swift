@@ -23,7 +23,7 @@ package enum ArticleWriter {
   package static func write(_ article: Article, remark: String?, to page: Page) {
     if let remark { page.paragraph(remark, style: .yellow) }
     page.paragraph(article.id + (article.title.map { ": " + $0 } ?? ""), hanging: 2, style: .bold)
-    page.paragraph(article.summary, indent: 2)
+    page.paragraph(article.wording.text, indent: 2)
     if !article.facts.isEmpty { page.blank() }
     for fact in article.facts { page.row(fact.label, fact.text, column: 15) }
     if !article.related.isEmpty {
@@ -38,7 +38,7 @@ package enum ArticleWriter {
         json.member("id", topic.article.id)
         json.member("kind", topic.article.kind.rawValue)
         json.member("title", topic.article.title)
-        json.member("summary", topic.article.summary)
+        json.member("summary", topic.article.wording.text)
         json.member("remark", topic.remark)
         json.objects("facts", topic.article.facts) { json, fact in
           json.member("label", fact.label)

@@ -37,7 +37,7 @@ extension ConsoleLog {
         json.member("error_code", failure.urlError)
         json.member("os_status", failure.osStatus)
         json.member("cause", failure.cause)
-        json.member("rules", failure.rules)
+        json.member("rules", failure.rules.map(\.id))
         json.member("next", failure.nextCommand)
       }
       json.member("is_cut", flag: isCut)
@@ -63,10 +63,11 @@ extension ConsoleLog.Failure {
     let codes = [urlError, osStatus].compactMap(\.self).map { code in
       String(code) + (ErrorCode.named(code).map { " (\($0.name))" } ?? "")
     }
-    let fix = rules.count == 1 ? Rule.named(rules[0]) : nil
+    let fix = rules.count == 1 ? rules[0] : nil
     let all = [
       ("Error", codes.joined(separator: ", ")), ("Likely cause", cause),
-      (rules.count == 1 ? "Rule" : "Rules", rules.joined(separator: ", ")), ("Fix", fix?.fix ?? ""),
+      (rules.count == 1 ? "Rule" : "Rules", rules.map(\.id).joined(separator: ", ")),
+      ("Fix", fix?.fix ?? ""),
       ("In the app", fix?.relaxedBy ?? ""),
     ]
     return all.filter { !$1.isEmpty }

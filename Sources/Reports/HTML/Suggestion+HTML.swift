@@ -75,7 +75,7 @@ extension Suggestion.Leftover {
 
 extension Suggestion.CodeChange {
   fileprivate var item: Markup {
-    "<strong>\(listed(hosts))</strong>\(paragraphs([message]))\(code.map { "<code>\($0)</code>" as Markup })"
+    "<strong>\(listed(hosts))</strong>\(paragraphs([wording.text]))\(code.map { "<code>\($0)</code>" as Markup })"
   }
 }
 

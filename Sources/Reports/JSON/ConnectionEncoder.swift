@@ -151,7 +151,7 @@ extension Certificate: JSONRecord {
 
 extension Finding: JSONRecord {
   package func writeMembers(to json: inout JSONWriter) {
-    json.member("rule", rule)
+    json.member("rule", topic.id)
     json.member("status", word: status.rawValue)
     json.member("frame", frame)
     json.member("summary", summary)

@@ -79,7 +79,7 @@ struct HostTable {
     where row.findings.count < Self.findingLimit || finding.status == .fail {
       let isFull = row.findings.count >= Self.findingLimit
       let isKnown = row.findings.contains {
-        $0.status == finding.status && $0.rule == finding.rule
+        $0.status == finding.status && $0.topic == finding.topic
           && (isFull || $0.summary == finding.summary)
       }
       if !isKnown { row.findings.append(finding) }

@@ -22,12 +22,16 @@ extension ProbeReport {
       switch finding.status {
       case .fail: .error
       case .hidden: isStrict ? .error : .warning
-      case .excepted, .note: finding.rule == "expires-soon" ? .warning : .note
+      case .excepted, .note: finding.isAbout(.expiresSoon) ? .warning : .note
       }
     let title =
-      Rule.named(finding.rule)?.title ?? Notes.topics.first { $0.id == finding.rule }?.meaning
+      switch finding.topic {
+      case .rule(let rule): rule.title
+      case .note(let topic): topic.meaning.text
+      case .unknown: finding.summary
+      }
     var item = Digest.Item(
-      id: finding.rule, title: title ?? finding.summary, level: level, message: finding.message,
+      id: finding.topic.id, title: title, level: level, message: finding.message,
       remedy: finding.remedy)
     (item.file, item.line) = (policy.plist, finding.line)
     return item

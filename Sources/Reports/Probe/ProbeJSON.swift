@@ -27,7 +27,7 @@ extension ProbeResult {
     json.member("protocol", https == nil ? "tls" : "http")
     json.member("address", server?.description)
     json.members(verdict: verdict, byOS: verdicts)
-    json.member("error", failure)
+    json.member("error", failure?.cause.text)
     json.member("findings", judgement.findings)
     json.member("exception", exception?.entry ?? Node(.null))
     json.member("exception_verdict", exception?.verdict.rawValue)
@@ -42,11 +42,11 @@ extension ProbeResult {
     json.member("alpn", negotiation?.alpn)
     if let chain { chain.writeMembers(to: &json) } else { json.member("certificates", [Int]()) }
     writeScan(to: &json)
-    guard !trials.isEmpty else { return }
-    json.objects("trials", trials) { json, trial in
-      json.member("settings", trial.settings)
-      json.member("verdict", trial.verdict.rawValue)
-      json.member("detail", trial.detail)
+    guard !attempts.isEmpty else { return }
+    json.objects("trials", attempts) { json, attempt in
+      json.member("settings", attempt.settings)
+      json.member("verdict", attempt.verdict.rawValue)
+      json.member("detail", attempt.detail)
     }
   }
 
@@ -58,7 +58,7 @@ extension ProbeResult {
     json.member("versions", versions.sorted().map(\.description))
     json.member("ciphers", suites.filter { seen.insert($0).inserted }.map(\.rawValue.codePoint))
     guard let scan else { return }
-    json.member("scan_error", scan.interruption)
+    json.member("scan_error", scan.interruption?.cause.text)
     json.objects("scan", scan.versions) { json, list in
       json.member("version", list.version.description)
       json.member("preference", list.order?.rawValue)

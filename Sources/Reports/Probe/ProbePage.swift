@@ -38,7 +38,7 @@ package struct ProbePage {
     for finding in result.judgement.findings {
       if finding.status == .note {
         page.paragraph(
-          finding.message, indent: 2, style: finding.rule == "expires-soon" ? .yellow : .plain)
+          finding.message, indent: 2, style: finding.isAbout(.expiresSoon) ? .yellow : .plain)
       } else {
         page.paragraph(finding.headline, indent: 2, style: .bold)
         page.paragraph(finding.messageAndRemedy, indent: 6)
@@ -80,9 +80,10 @@ package struct ProbePage {
       negotiation.alpn,
     ]
     page.paragraph(facts.compactMap { $0 }.joined(separator: ", "), indent: 4)
-    if !result.trials.isEmpty { section("Settings tried") }
-    for trial in result.trials {
-      page.row(trial.settings, "\(trial.verdict.rawValue): \(trial.detail)", indent: 4, column: 54)
+    if !result.attempts.isEmpty { section("Settings tried") }
+    for attempt in result.attempts {
+      page.row(
+        attempt.settings, "\(attempt.verdict.rawValue): \(attempt.detail)", indent: 4, column: 54)
     }
     if let chain = result.chain { write(chain) }
     if let scan = result.scan { write(scan) }
@@ -116,7 +117,7 @@ package struct ProbePage {
         page.line("    \(Page.padded(suite.description, to: 54))  \(mark)", style: style)
       }
     }
-    if let cause = scan.interruption {
+    if let cause = scan.interruption?.cause.text {
       page.paragraph("The list of suites may be incomplete: \(cause).", indent: 2, style: .yellow)
     }
   }

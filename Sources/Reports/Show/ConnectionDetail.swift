@@ -6,14 +6,6 @@ import Wire
 
 /// One connection in full, as `show` presents it.
 package struct ConnectionDetail {
-  /// How a rule came out.
-  struct RuleResult {
-    var rule: String
-    /// `pass`, `fail`, `excepted`, `exempt`, `hidden` or `not-applicable`.
-    var result: String
-    var finding: Finding?
-  }
-
   /// A suite of the client's, and whether ATS accepts it for this host.
   typealias Suite = (suite: CipherSuite, isAccepted: Bool)
 
@@ -45,8 +37,8 @@ package struct ConnectionDetail {
 
   /// Signalling values are left out, because they are no suites.
   var offeredSuites: [Suite] {
-    let demands = judge.policy(for: record.observation)
-    return (record.observation.offer?.suites ?? []).filter { $0 != 0x00FF && $0 != 0x5600 }.map {
+    let demands = judge.context(for: Facts(record.observation)).policy
+    return (record.observation.offer?.suites ?? []).filter { !$0.isSignal }.map {
       ($0, demands.accepts($0, on: judge.profile))
     }
   }
@@ -61,28 +53,7 @@ package struct ConnectionDetail {
       + (reusedAtFrame.map { ["frame.number < \($0)"] } ?? [])
   }
 
-  /// Every rule that bears on this kind of connection. One whose evidence is missing is `hidden`.
-  var ruleResults: [RuleResult] {
-    let (observation, findings) = (record.observation, record.judgement.findings)
-    guard !record.judgement.isOwnRequest else { return [] }
-    let outcomes = judge.results(for: observation)
-    let isCleartext = observation.request?.isConnect == false
-    return Rule.all.filter { ($0.id == "cleartext-http") == isCleartext }.map { rule in
-      let own = findings.filter { $0.rule == rule.id }
-      if let finding = own.first(where: { $0.status != .note }) {
-        return RuleResult(rule: rule.id, result: finding.status.rawValue, finding: finding)
-      }
-      let result =
-        switch outcomes.first(where: { $0.rule.id == rule.id })?.outcome {
-        case .noted: "pass"
-        case _ where !own.isEmpty: "exempt"
-        case .passed: "pass"
-        case .notApplicable: "not-applicable"
-        default: judge.profile < rule.since ? "not-applicable" : "hidden"
-        }
-      return RuleResult(rule: rule.id, result: result, finding: own.first)
-    }
-  }
+  var ruleResults: [RuleResult] { judge.results(for: record.observation, judged: record.judgement) }
 }
 
 extension ConnectionDetail {
@@ -95,8 +66,8 @@ extension ConnectionDetail {
       encoder.write(record, to: &json)
       if let offer = record.observation.offer { json.object("offer") { write(offer, to: &$0) } }
       json.objects("rules", ruleResults) { json, result in
-        json.member("rule", result.rule)
-        json.member("result", result.result)
+        json.member("rule", result.rule.id)
+        json.member("result", result.standing.rawValue)
       }
       json.member("filter", filterTerms.joined(separator: " && "))
       json.member("pem", pem)

@@ -159,21 +159,24 @@ package struct DetailPage {
 
   private func writeRules() {
     let results = detail.ruleResults
+    let findings = detail.record.judgement.findings
     if !results.isEmpty { page.heading("RULES") }
-    let styles: [String: Page.Style] = [
-      "fail": .red, "excepted": .yellow, "hidden": .cyan, "pass": .green,
+    let styles: [RuleResult.Standing: Page.Style] = [
+      .fail: .red, .excepted: .yellow, .hidden: .cyan, .pass: .green,
     ]
     for result in results {
-      page.row(result.result, result.rule, column: 18, style: styles[result.result] ?? .dim)
-      guard let finding = result.finding else { continue }
+      page.row(
+        result.standing.rawValue, result.rule.id, column: 18, style: styles[result.standing] ?? .dim
+      )
+      guard let finding = result.findingIndex.map({ findings[$0] }) else { continue }
       let codes = [finding.errorCode, finding.osStatus].compactMap { $0.map(String.init) }
       let extras = codes + (finding.frame.map { ["frame \($0)"] } ?? [])
       page.paragraph(
         finding.message + (extras.isEmpty ? "" : " (\(extras.joined(separator: ", ")))"), indent: 6)
       if let remedy = finding.remedy { page.paragraph(remedy, indent: 6) }
     }
-    let shown = results.map(\.finding)
-    let notes = detail.record.judgement.findings.filter { !shown.contains($0) }
+    let shown = results.map(\.findingIndex)
+    let notes = findings.indices.filter { !shown.contains($0) }.map { findings[$0] }
     if !notes.isEmpty { page.heading("NOTES") }
     for note in notes { page.paragraph(note.message, indent: 2, hanging: 2) }
   }

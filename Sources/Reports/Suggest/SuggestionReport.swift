@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Pipeline
 import Text
 
 /// What people should know beside a suggested plist: the server's fix first, then what changed.
@@ -56,15 +57,15 @@ package struct SuggestionReport {
     guard !reasons.isEmpty else { return }
     page.heading("BETTER: FIX THE SERVER", style: .green)
     for rule in Rule.all {
-      let hosts = Set(reasons.filter { $0.rule == rule.id }.flatMap(\.hosts)).sorted()
+      let hosts = Set(reasons.filter { $0.rule == rule }.flatMap(\.hosts)).sorted()
       guard !hosts.isEmpty else { continue }
       page.paragraph("\(listed(hosts)): \(rule.fix)", indent: 2, hanging: 2)
-      writeConfiguration(for: rule.id)
+      writeConfiguration(for: rule)
     }
   }
 
-  private func writeConfiguration(for rule: String) {
-    guard let fix = ServerFix(rule: rule) else { return }
+  private func writeConfiguration(for rule: Rule?) {
+    guard let fix = rule?.configuration else { return }
     page.line("      nginx:  \(fix.nginx)")
     page.line("      Apache: \(fix.apache)")
   }
@@ -88,7 +89,7 @@ package struct SuggestionReport {
     guard !suggestion.codeChanges.isEmpty else { return }
     page.heading("ALSO NEEDED IN THE APP'S CODE", style: .yellow)
     for change in suggestion.codeChanges {
-      page.paragraph("\(listed(change.hosts)): \(change.message)", indent: 2, hanging: 2)
+      page.paragraph("\(listed(change.hosts)): \(change.wording.text)", indent: 2, hanging: 2)
       if let code = change.code { page.line("      " + code) }
     }
   }

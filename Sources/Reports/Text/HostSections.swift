@@ -1,4 +1,5 @@
 import ATS
+import Pipeline
 import Text
 
 /// The body of the text report: one row per host, worst first, each with what to do.
@@ -11,10 +12,9 @@ struct HostSections {
   /// Without `-v`, how many hosts are named for each reason that leaves them undetermined.
   private static let sampleCount: Int = 3
   /// The notes that are shown without `-v`.
-  private static let weightyNotes: Set<String> = [
-    "client-stack", "client-offer", "ats-off", "api", "debugging-proxy", "dns-name", "probed",
-    "inferred",
-  ]
+  private static let weightyNotes: Set<Finding.Topic> = Set(
+    [.clientStack, .clientOffer, .atsOff, .api, .debuggingProxy, .dnsName, .probed, .inferred].map(
+      Finding.Topic.note))
 
   func write(_ rows: [HostTable.Row], failuresOnly: Bool) {
     let failing = rows.filter { $0.verdict == .fail }
@@ -58,14 +58,14 @@ struct HostSections {
   private func details(of row: HostTable.Row, _ status: Finding.Status) -> [Detail] {
     let main = row.findings(status).map { finding in
       // The row has already said all that there is to say about cleartext.
-      let message = finding.errorCode == -1022 ? nil : finding.message
+      let message = finding.rule == .cleartextHTTP && status == .fail ? nil : finding.message
       return Detail(
         text: [message, status == .fail || isVerbose ? finding.remedy : nil].compactMap { $0 }
           .joined(separator: " "))
     }
     let notes = row.findings.filter {
-      $0.status != status && (isVerbose || Self.weightyNotes.contains($0.rule))
-        && !(isEveryClientForeign && $0.rule == "client-stack")
+      $0.status != status && (isVerbose || Self.weightyNotes.contains($0.topic))
+        && !(isEveryClientForeign && $0.isAbout(.clientStack))
     }
     // An exception for one rule must not read as a pass of those that could not be checked.
     let hidden = status == .excepted && !isVerbose ? row.findings(.hidden) : []

@@ -145,7 +145,7 @@ package final class TextReporter: ConnectionReporter {
       )
     }
     let apps = rows.filter { !$0.isSystem }
-    let intercepted = apps.count { $0.findings.contains { $0.rule == "debugging-proxy" } }
+    let intercepted = apps.count { $0.findings.contains { $0.isAbout(.debuggingProxy) } }
     if intercepted > 0 {
       lines.append(
         "For \(counted(intercepted, "host")) a debugging proxy issued the certificate, so it is not the server's."

@@ -5,18 +5,16 @@ package struct ErrorCode: Sendable {
   package let code: Int
   package let name: String
   package let cause: String
-  /// The rules that it may stand for; none when it is not ATS's doing.
-  package let rules: [String]
   /// The server's alert that produces it.
   package let alert: Alert?
 
   private init(
-    _ code: Int, _ name: String, _ cause: String, rules: [String] = [], alert: UInt8? = nil
+    _ code: Int, _ name: String, _ cause: String, alert: UInt8? = nil
   ) {
     self.code = code
     self.name = name
     self.cause = cause
-    self.rules = rules
+
     self.alert = alert.map(Alert.init(rawValue:))
   }
 
@@ -24,15 +22,45 @@ package struct ErrorCode: Sendable {
 
   /// The mapping is from Apple's source for the older stack, and inferred for the current one.
   package static func osStatus(forServerAlert alert: Alert) -> Int {
-    all.first { $0.alert == alert }?.code ?? -9802
+    all.first { $0.alert == alert }?.code ?? fatalAlert
   }
 
-  private static let trust: [String] = [
-    "cert-trust", "cert-hostname", "cert-san", "cert-expired", "cert-lifetime", "cert-eku",
-    "cert-transparency", "cert-pinning",
+  /// The rules that it may stand for; none when it is not ATS's doing.
+  package var rules: [Rule] { Rule.all.filter { $0.errorCodes.contains(code) } }
+
+  package static let cleartextBlocked: Int = -1022
+  static let secureConnectionFailed: Int = -1200
+  static let certificateUntrusted: Int = -1202
+  static let notTLS: Int = -9800
+  static let negotiation: Int = -9801
+  package static let fatalAlert: Int = -9802
+  static let closedGracefully: Int = -9805
+  static let closedByReset: Int = -9806
+  static let chainInvalid: Int = -9807
+  static let badCertificate: Int = -9808
+  static let closedWithoutNotice: Int = -9816
+  package static let handshakeFailure: Int = -9824
+  package static let protocolVersion: Int = -9836
+  static let insufficientSecurity: Int = -9837
+  static let unexplainedHandshakeFailure: Int = -9858
+  package static let atsViolation: Int = -9880
+  static let suiteViolation: Int = -9882
+  static let trustViolation: Int = -9886
+
+  // The codes that whole families of rules share.
+  static let ofAnyHandshake: [Int] = [
+    secureConnectionFailed, atsViolation, unexplainedHandshakeFailure,
   ]
-  private static let certificate: [String] = ["cert-key-size", "cert-signature"] + trust
-  private static let suites: [String] = ["forward-secrecy", "cipher-suite"]
+  static let ofAnySuite: [Int] =
+    ofAnyHandshake + [
+      closedGracefully, closedByReset, closedWithoutNotice, handshakeFailure, insufficientSecurity,
+      suiteViolation,
+    ]
+  static let ofAnyCertificate: [Int] = [
+    secureConnectionFailed, atsViolation, fatalAlert, badCertificate,
+  ]
+  static let ofSystemTrust: [Int] = ofAnyCertificate + [certificateUntrusted, chainInvalid]
+
   private static let fault: String = "The server reported a protocol fault."
   private static let clientCertificate: String = "The server rejected the client's certificate."
 
@@ -41,51 +69,46 @@ package struct ErrorCode: Sendable {
       -999, "NSURLErrorCancelled", "The task was cancelled, often by the app's own trust handler."),
     Self(
       -1022, "NSURLErrorAppTransportSecurityRequiresSecureConnection",
-      "ATS blocked a cleartext load. No packet was sent.", rules: ["cleartext-http"]),
+      "ATS blocked a cleartext load. No packet was sent."),
     Self(
       -1200, "NSURLErrorSecureConnectionFailed",
-      "The handshake failed, or trust failed under ATS. The OSStatus in _kCFStreamErrorCodeKey says which.",
-      rules: ["tls-version"] + suites + certificate),
+      "The handshake failed, or trust failed under ATS. The OSStatus in _kCFStreamErrorCodeKey says which."
+    ),
     Self(
-      -1201, "NSURLErrorServerCertificateHasBadDate", "The certificate has expired.",
-      rules: ["cert-expired"]),
+      -1201, "NSURLErrorServerCertificateHasBadDate", "The certificate has expired."),
     Self(
       -1202, "NSURLErrorServerCertificateUntrusted",
-      "System trust rejected the certificate, with ATS off for the host.", rules: trust),
+      "System trust rejected the certificate, with ATS off for the host."),
     Self(
-      -1203, "NSURLErrorServerCertificateHasUnknownRoot", "The chain leads to no trusted root.",
-      rules: ["cert-trust"]),
+      -1203, "NSURLErrorServerCertificateHasUnknownRoot", "The chain leads to no trusted root."),
     Self(
-      -1204, "NSURLErrorServerCertificateNotYetValid", "The certificate is not valid yet.",
-      rules: ["cert-expired"]),
+      -1204, "NSURLErrorServerCertificateNotYetValid", "The certificate is not valid yet."),
     Self(-1205, "NSURLErrorClientCertificateRejected", clientCertificate),
     Self(-1206, "NSURLErrorClientCertificateRequired", "The server wants a client certificate."),
     Self(
       -9800, "errSSLProtocol",
       "The answer was not valid TLS, often because the port speaks cleartext."),
     Self(
-      -9801, "errSSLNegotiation", "The server chose a version or suite that the client refuses.",
-      rules: ["tls-version", "cipher-suite"]),
+      -9801, "errSSLNegotiation", "The server chose a version or suite that the client refuses."),
     Self(
       -9802, "errSSLFatalAlert",
-      "Usually ATS rejected the certificate; also any alert without a code of its own.",
-      rules: certificate),
+      "Usually ATS rejected the certificate; also any alert without a code of its own."),
     Self(
       -9805, "errSSLClosedGraceful",
-      "The server closed the connection, often for lack of a shared suite.", rules: suites),
+      "The server closed the connection, often for lack of a shared suite."),
     Self(
       -9806, "errSSLClosedAbort",
-      "The server reset the connection, often for lack of a shared suite.", rules: suites),
-    Self(-9807, "errSSLXCertChainInvalid", "The certificate chain is invalid.", rules: trust),
-    Self(-9808, "errSSLBadCert", "The certificate is unacceptable.", rules: certificate),
-    Self(-9812, "errSSLUnknownRootCert", "The chain's root is not trusted.", rules: ["cert-trust"]),
-    Self(-9813, "errSSLNoRootCert", "No root was found for the chain.", rules: ["cert-trust"]),
-    Self(-9814, "errSSLCertExpired", "A certificate has expired.", rules: ["cert-expired"]),
+      "The server reset the connection, often for lack of a shared suite."),
+    Self(-9807, "errSSLXCertChainInvalid", "The certificate chain is invalid."),
+    Self(-9808, "errSSLBadCert", "The certificate is unacceptable."),
+    Self(-9812, "errSSLUnknownRootCert", "The chain's root is not trusted."),
+    Self(-9813, "errSSLNoRootCert", "No root was found for the chain."),
+    Self(-9814, "errSSLCertExpired", "A certificate has expired."),
     Self(
-      -9815, "errSSLCertNotYetValid", "A certificate is not valid yet.", rules: ["cert-expired"]),
+      -9815, "errSSLCertNotYetValid", "A certificate is not valid yet."),
     Self(
       -9816, "errSSLClosedNoNotify",
-      "The server hung up without notice, often for lack of a shared suite.", rules: suites),
+      "The server hung up without notice, often for lack of a shared suite."),
     Self(-9819, "errSSLPeerUnexpectedMsg", fault, alert: 10),
     Self(-9820, "errSSLPeerBadRecordMac", fault, alert: 20),
     Self(-9821, "errSSLPeerDecryptionFail", fault, alert: 21),
@@ -93,7 +116,7 @@ package struct ErrorCode: Sendable {
     Self(-9823, "errSSLPeerDecompressFail", fault, alert: 30),
     Self(
       -9824, "errSSLPeerHandshakeFail", "The server shares no suite or curve with the client.",
-      rules: suites, alert: 40),
+      alert: 40),
     Self(-9825, "errSSLPeerBadCert", clientCertificate, alert: 42),
     Self(-9826, "errSSLPeerUnsupportedCert", clientCertificate, alert: 43),
     Self(-9827, "errSSLPeerCertRevoked", clientCertificate, alert: 44),
@@ -109,45 +132,38 @@ package struct ErrorCode: Sendable {
     Self(-9835, "errSSLPeerExportRestriction", fault, alert: 60),
     Self(
       -9836, "errSSLPeerProtocolVersion",
-      "The server speaks no TLS version that the client allows.", rules: ["tls-version"], alert: 70),
+      "The server speaks no TLS version that the client allows.", alert: 70),
     Self(
       -9837, "errSSLPeerInsufficientSecurity", "The server shares no suite with the client.",
-      rules: suites, alert: 71),
+      alert: 71),
     Self(-9838, "errSSLPeerInternalError", "The server had an internal error.", alert: 80),
     Self(-9839, "errSSLPeerUserCancelled", "The server cancelled the handshake.", alert: 90),
     Self(-9840, "errSSLPeerNoRenegotiation", "The server refused to renegotiate.", alert: 100),
     Self(
-      -9843, "errSSLHostNameMismatch", "The certificate is for another name.",
-      rules: ["cert-hostname"]),
+      -9843, "errSSLHostNameMismatch", "The certificate is for another name."),
     Self(-9844, "errSSLConnectionRefused", "The server dropped the connection before it answered."),
     Self(-9852, "errSSLTransportReset", "The connection was reset."),
     Self(-9853, "errSSLNetworkTimeout", "The server did not answer in time."),
     Self(
-      -9858, "errSSLHandshakeFail", "The handshake failed, for no stated reason.",
-      rules: ["tls-version"] + suites),
+      -9858, "errSSLHandshakeFail", "The handshake failed, for no stated reason."),
     Self(
       -9860, "errSSLInappropriateFallback", "The server refused a fallback to an older version.",
       alert: 86),
     Self(-9863, "errSSLCertificateRequired", "The server wants a client certificate.", alert: 116),
     Self(-9865, "errSSLUnrecognizedName", "The server does not serve that name.", alert: 112),
     Self(
-      -9880, "errSSLATSViolation", "The connection breaks an ATS rule.",
-      rules: ["tls-version"] + suites + certificate),
+      -9880, "errSSLATSViolation", "The connection breaks an ATS rule."),
     Self(
-      -9881, "errSSLATSMinimumVersionViolation", "The version is below ATS's minimum.",
-      rules: ["tls-version"]),
-    Self(-9882, "errSSLATSCiphersuiteViolation", "ATS does not accept the suite.", rules: suites),
+      -9881, "errSSLATSMinimumVersionViolation", "The version is below ATS's minimum."),
+    Self(-9882, "errSSLATSCiphersuiteViolation", "ATS does not accept the suite."),
     Self(
-      -9883, "errSSLATSMinimumKeySizeViolation", "A key in the chain is too small for ATS.",
-      rules: ["cert-key-size"]),
+      -9883, "errSSLATSMinimumKeySizeViolation", "A key in the chain is too small for ATS."),
     Self(
       -9884, "errSSLATSLeafCertificateHashAlgorithmViolation",
-      "The leaf's hash is too weak for ATS.", rules: ["cert-signature"]),
+      "The leaf's hash is too weak for ATS."),
     Self(
-      -9885, "errSSLATSCertificateHashAlgorithmViolation", "An issuer's hash is too weak for ATS.",
-      rules: ["cert-signature"]),
+      -9885, "errSSLATSCertificateHashAlgorithmViolation", "An issuer's hash is too weak for ATS."),
     Self(
-      -9886, "errSSLATSCertificateTrustViolation", "Trust or a pin failed under ATS.",
-      rules: ["cert-trust", "cert-pinning"]),
+      -9886, "errSSLATSCertificateTrustViolation", "Trust or a pin failed under ATS."),
   ]
 }

@@ -1,21 +1,22 @@
+import ATS
 import Evidence
 import Platform
 
 /// The handshakes with one server. Each distinct hello is sent once, always to the same address.
-package final class Interview {
+package final class ServerSession {
   /// How many timeouts all the handshakes with one server may take together.
-  package static let patience: Int = 10
+  static let timeoutCount: Int = 10
 
   package let prober: Prober
   package let deadline: Deadline
   package private(set) var target: Target
   private var answers: [HelloTemplate: Answer] = [:]
-  private var chains: [[[UInt8]]: (chain: Chain, download: Prober.Download?)] = [:]
+  private var chains: [[[UInt8]]: (chain: Chain, download: IssuerDownloadAttempt?)] = [:]
 
   package init(of target: Target, by prober: Prober) {
     self.target = target
     self.prober = prober
-    deadline = Deadline(milliseconds: Self.patience * prober.dialer.timeoutMilliseconds)
+    deadline = Deadline(milliseconds: Self.timeoutCount * prober.dialer.timeoutMilliseconds)
   }
 
   /// A busy server also hangs up without an alert, so `confirmingHangUp` asks it a second time.
@@ -33,7 +34,8 @@ package final class Interview {
     if answer.outcome == .accepted, let sent = answer.sentChain?.certificates {
       let inspected = chains[sent] ?? prober.inspect(sent)
       chains[sent] = inspected
-      (answer.observation.chain, answer.download) = (.seen(inspected.chain), inspected.download)
+      answer.observation.chain = .seen(inspected.chain)
+      answer.download = inspected.download
       answer.observation.chainSource = .probe
     }
     answers[hello] = answer

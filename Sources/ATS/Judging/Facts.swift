@@ -1,0 +1,94 @@
+import Evidence
+import Wire
+
+/// All that the judge can read of a connection. Connections with equal facts are judged alike under
+/// every plist and OS, so whoever gathers connections keeps one of each.
+package struct Facts: Equatable, Sendable {
+  /// What the client's hello offered.
+  package struct Offer: Equatable, Sendable {
+    package var highestVersion: ProtocolVersion
+    package var suites: [CipherSuite]
+
+  }
+
+  package var host: Host
+  /// It bears on no verdict, only on the advice about an exception for that address.
+  package var server: IPAddress?
+  package var process: SystemProcess.Role
+  package var request: CleartextRequest?
+  package var clientStack: ClientStack?
+  package var offer: Offer?
+  package var hello: HelloFacts
+  package var lacksEMSOffer: Bool
+  package var offersECH: Bool
+  package var negotiation: Evidence<Negotiation>
+  package var chain: Evidence<Chain>
+  package var chainSource: Observation.ChainSource?
+  package var isNegotiationProbed: Bool
+  package var isProbed: Bool
+  package var outcome: Observation.Outcome
+  package var ending: Ending
+  /// When certificates are judged, taken back to the start of the day or to the last moment since
+  /// then at which one of them became valid or expired.
+  package var time: Timestamp
+  /// Set when the handshake is one that atscap made to examine the server.
+  package var probe: ProbeFacts?
+
+  package init(_ observation: Observation) {
+    host = observation.host
+    server = observation.server.address
+    process = observation.owner.map(SystemProcess.Role.init) ?? .app
+    request = observation.request
+    clientStack = observation.clientStack
+    offer = observation.offer.map {
+      Offer(highestVersion: $0.highestVersion, suites: $0.suites)
+    }
+    hello = observation.hello
+    lacksEMSOffer = observation.lacksEMSOffer
+    offersECH = observation.offersECH
+    negotiation = observation.negotiation
+    chain = observation.chain
+    chainSource = observation.chainSource
+    isNegotiationProbed = observation.isNegotiationProbed
+    isProbed = observation.probedAt != nil
+    outcome = observation.outcome
+    ending = Ending(of: observation)
+    time = chain.value == nil && !isProbed ? .epoch : Self.roundedTime(of: observation)
+  }
+
+  /// Whether the OS made the request for itself. That is known by process or by what the request
+  /// says, never by host.
+  package var isOwnRequest: Bool {
+    guard let request, !request.isConnect else { return false }
+    return process == .trustDaemon || [.certificateCheck, .captivePortal].contains(request.agent)
+  }
+
+  /// Whether it is only TLS 1.3 that hides the certificate.
+  package var isCertificateEncrypted: Bool {
+    switch chain.obstacle {
+    case .encrypted, .secretsMissing: true
+    case .resumed: negotiation.value?.version == .tls13
+    default: false
+    }
+  }
+
+  private static func roundedTime(of observation: Observation) -> Timestamp {
+    let now = observation.certificateTime.seconds
+    var rounded = now - max(now % Timestamp.secondsPerDay, 0)
+    for certificate in observation.chain.value?.path ?? [] {
+      if certificate.notBefore.seconds <= now {
+        rounded = max(rounded, certificate.notBefore.seconds)
+      }
+      if certificate.notAfter.seconds < now {
+        rounded = max(rounded, certificate.notAfter.seconds + 1)
+      }
+    }
+    return Timestamp(seconds: rounded)
+  }
+}
+
+extension Chain: Equatable {
+  package static func == (left: Chain, right: Chain) -> Bool {
+    left === right || left.trust == right.trust && left.path == right.path
+  }
+}
