@@ -96,9 +96,6 @@ public struct RecordingCheck: Sendable {
     if let reason = (closing.emptyInputs + closing.warnings).first(where: \.isNothingToJudge) {
       throw InputError("nothing to judge: \(reason.message)", in: reason.file)
     }
-    return closing.warnings
-      + closing.inputs.filter { $0.allUnjudgedCount > 0 }.map {
-        Warning(InputWarning.unjudged(count: $0.allUnjudgedCount), file: $0.file)
-      }
+    return closing.warnings + closing.unjudgedWarnings
   }
 }

@@ -13,6 +13,7 @@ package enum Tool {
 
   /// Runs with the words after the program's name, and returns the exit status.
   package static func run(_ words: [String]) -> Int32 {
+    Files.reserveStandardDescriptors()
     Signals.prepare()
     SystemCrypto.prepare()
     do {

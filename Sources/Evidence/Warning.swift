@@ -24,6 +24,8 @@ package struct Warning: Hashable, Sendable {
     case flowLimit = "flow-limit"
     case unreadablePlist = "unreadable-plist"
     case notJudged = "not-judged"
+    case httpNotJudged = "http-not-judged"
+    case hostsHidden = "hosts-hidden"
     case passedOver = "passed-over"
     case keyLog = "key-log"
     case probe, policy, baseline, suggest

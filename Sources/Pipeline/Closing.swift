@@ -41,5 +41,16 @@ package struct Closing: Sendable {
 
   package func count(of verdict: Verdict) -> Int { verdictCounts[verdict.rank] }
 
+  /// The flows that went unjudged, for a report that does not give their counts itself.
+  package var unjudgedWarnings: [Warning] {
+    let file = inputs.count == 1 ? inputs[0].file : nil
+    let encrypted = total(\.unjudgedCount)
+    let cleartext = total(\.unjudgedHTTPCount)
+    var causes: [InputWarning] = []
+    if encrypted > 0 { causes.append(.unjudged(count: encrypted)) }
+    if cleartext > 0 { causes.append(.unjudgedCleartext(count: cleartext)) }
+    return causes.map { Warning($0, file: file) }
+  }
+
   package func total(_ count: (InputSummary) -> Int) -> Int { inputs.reduce(0) { $0 + count($1) } }
 }

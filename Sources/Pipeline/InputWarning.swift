@@ -11,6 +11,7 @@ package enum InputWarning: WarningCause {
   case reportsPassedOver(count: Int)
   case recordingsPassedOver(count: Int)
   case unjudged(count: Int)
+  case unjudgedCleartext(count: Int)
 
   package var kind: Warning.Kind {
     switch self {
@@ -18,6 +19,7 @@ package enum InputWarning: WarningCause {
     case .emptyKeyLog, .brokenKeyLogLines: .keyLog
     case .reportsPassedOver, .recordingsPassedOver: .passedOver
     case .unjudged: .notJudged
+    case .unjudgedCleartext: .httpNotJudged
     }
   }
 
@@ -32,7 +34,9 @@ package enum InputWarning: WarningCause {
     case .recordingsPassedOver(let count):
       "its JSON reports were read, and not its \(counted(count, "recording")); name a recording to read it too"
     case .unjudged(let count):
-      "\(counted(count, "connection")) showed no hello or request, and went unjudged"
+      "\(counted(count, "connection")) showed no hello, and went unjudged; start recording before the app starts"
+    case .unjudgedCleartext(let count):
+      "\(counted(count, "cleartext HTTP connection")) showed no request, and went unjudged; ATS may block such loads"
     }
   }
 }

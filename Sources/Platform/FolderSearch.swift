@@ -35,6 +35,10 @@ package struct FolderSearch {
     return search.found
   }
 
+  package static func files(in folder: String) throws(InputError) -> [String] {
+    try paths(in: folder) { $1 == .folder ? .enter : .take }
+  }
+
   package static func check(_ count: Int, against limit: Int, _ noun: String, in folder: String)
     throws(InputError)
   {

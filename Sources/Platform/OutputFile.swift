@@ -12,7 +12,8 @@ package final class OutputFile {
   /// Nil or `-` is standard output. A path that is also one of `inputs` is refused.
   package init(path: String?, inputs: [String] = []) throws(InputError) {
     guard let path, path != "-" else {
-      (name, descriptor) = ("standard output", STDOUT_FILENO)
+      name = "standard output"
+      descriptor = STDOUT_FILENO
       return
     }
     name = path
@@ -77,6 +78,14 @@ package final class OutputFile {
 }
 
 extension Files {
+  /// Keeps a file that is opened later from taking the number of a closed standard descriptor, and
+  /// with it the warnings. The stand-in is opened the wrong way round, so that using it still fails.
+  package static func reserveStandardDescriptors() {
+    for descriptor in STDIN_FILENO...STDERR_FILENO where fcntl(descriptor, F_GETFD) < 0 {
+      _ = open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY)
+    }
+  }
+
   /// Returns `errno` on failure.
   static func write(_ bytes: ByteReader, to descriptor: Int32) -> Int32? {
     var rest = bytes

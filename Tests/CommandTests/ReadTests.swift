@@ -176,6 +176,27 @@ import Testing
   }
 
   @Test(arguments: [
+    "read a.pcap --plist A.app", "suggest a.pcap --plist A.app", "audit A.app", "audit .",
+    "probe 127.0.0.1:1 --plist A.app",
+  ])
+  func refusesToOverwriteAnAppsPlist(command: String) throws {
+    let original = try contents(capture("demo.plist"))
+    let path = try scratch.write("A.app/Info.plist", original)
+    try scratch.write("a.pcap", contents(capture("pass.pcap")))
+    let result = try shell("atscap \(command) -o A.app/Info.plist", in: scratch.path)
+    #expect(result.status == 2 && result.errors.contains("is also an input"))
+    #expect(try contents(path) == original)
+  }
+
+  @Test(arguments: ["2>&-", "<&- >&- 2>&-"])
+  func closedDescriptorsSpoilNoOutput(closing: String) throws {
+    let command = "atscap suggest '\(capture("demo.pcapng"))'"
+    _ = try shell("\(command) -o out \(closing)", in: scratch.path)
+    #expect(try scratch.read("out") == shell(command).output)
+    #expect(try shell("\(command) >&-").status == 2)
+  }
+
+  @Test(arguments: [
     "atscap read missing.pcap",
     "ulimit -f 1; atscap read '\(capture("demo.pcapng"))' --format json",
   ])

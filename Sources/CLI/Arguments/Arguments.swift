@@ -1,3 +1,4 @@
+import Platform
 import Text
 import Wire
 
@@ -43,7 +44,8 @@ struct Arguments {
     let options = command.options.filter { option in
       if case .path = option.value { !["output", "write"].contains(option.name) } else { false }
     }
-    return operands + options.flatMap(values)
+    let roots = values(.trustStore).flatMap { (try? FolderSearch.files(in: $0)) ?? [] }
+    return operands + options.flatMap(values) + roots
   }
 
   func seconds(_ option: Option) throws(InputError) -> Double? {

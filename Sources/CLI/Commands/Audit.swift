@@ -48,7 +48,7 @@ private struct AuditRun {
   private var prober: Prober?
   private var report: AuditReport
   private var errors: [InputError] = []
-  private var capturePaths: [String] = []
+  private var alsoRead: [String] = []
 
   init(_ arguments: Arguments) throws(InputError) {
     guard !arguments.operands.isEmpty else {
@@ -80,12 +80,13 @@ private struct AuditRun {
         continue
       }
       errors += app.problems
+      alsoRead += app.plistPaths
       try add(app, traffic: arguments.has(.recording) ? try readTraffic(of: app) : nil)
     }
     for error in errors { Tool.report(error) }
     guard !report.apps.isEmpty || errors.isEmpty else { return .unusable }
     report.warnings += errors.map(Warning.init(unreadable:))
-    try write(alsoRead: paths + capturePaths)
+    try write(alsoRead: paths + alsoRead)
     if report.warnings.contains(where: \.isUnreadable) { return .unusable }
     if report.apps.isEmpty || report.connectionCount == 0 { return .nothingToJudge }
     return report.fails ? .failure : .success
@@ -141,7 +142,7 @@ private struct AuditRun {
       for index in owners ?? recordings.indices { recordings[index].add(record.observation) }
     }
     let closing = traffic.closing
-    capturePaths = traffic.paths
+    alsoRead += traffic.paths
     report.warnings += closing.warnings
     report.connectionCount = closing.connectionCount
     guard closing.connectionCount > 0 else { return nil }

@@ -60,10 +60,10 @@ extension Command {
         try DeviceStream(udid: arguments.value(.device) ?? "", durationMilliseconds: duration)
       }
     let traffic = try Inputs(arguments, live: .packets(source), jury: jury)
-    let destination = try Destination(arguments)
+    let destination = try Destination(arguments, alsoRead: traffic.paths)
     if let path = arguments.value(.write) {
       traffic.request.options.recorder = try Recorder(
-        path: path, inputs: arguments.inputPaths + arguments.values(.output))
+        path: path, inputs: arguments.inputPaths + traffic.paths + arguments.values(.output))
     }
     if !arguments.has(.quiet) {
       Terminal.say("atscap: listening on \(source.name.printable); Ctrl-C ends with the report")

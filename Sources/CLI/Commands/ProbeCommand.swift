@@ -32,7 +32,7 @@ extension Command {
     (probe.scansSuites, probe.triesEverySetting) = (
       !arguments.has(.noScan), arguments.has(.verbose)
     )
-    let destination = try Destination(arguments)
+    let destination = try Destination(arguments, alsoRead: jury.app?.plistPaths ?? [])
     var done = 0
     let progress = arguments.probeObserver.progress
     progress(0, targets.count)

@@ -72,7 +72,6 @@ extension Command {
     -> [Warning]
   {
     let closing = traffic.closing
-    let unjudged = closing.total(\.allUnjudgedCount)
     var causes: [CommandWarning] = []
     if closing.connectionCount > 0, suggestion.hostCount == 0 {
       causes.append(.noOwnConnection)
@@ -81,7 +80,6 @@ extension Command {
     } else if suggestion.hostCount > 0, traffic.request.options.selection.processes.isEmpty {
       causes.append(.everyAppUsed)
     }
-    if unjudged > 0 { causes.append(.startsMissing(count: unjudged)) }
     if suggestion.overflowCount > 0 {
       causes.append(.hostsOverLimit(connectionCount: suggestion.overflowCount))
     }

@@ -18,6 +18,8 @@ final class Inputs {
 
   /// May be changed until `read` is called.
   var request: Pipeline.Request
+  /// Otherwise unjudged flows are among the warnings.
+  var reportCountsUnjudged: Bool = false
   /// Whole once `read` has returned.
   private(set) var closing: Closing = Closing()
 
@@ -26,8 +28,8 @@ final class Inputs {
   private lazy var pipeline: Pipeline = Pipeline(request)
 
   var jury: Jury { request.jury }
-  /// The files, with folders opened up.
-  var paths: [String] { request.sources.compactMap(\.path) }
+  /// Every file that is read for the traffic and its settings, with folders opened up.
+  var paths: [String] { request.sources.compactMap(\.path) + (jury.app?.plistPaths ?? []) }
   /// What the connections are judged under. It is known before the first is handed over.
   var policy: PolicySummary { pipeline.policy }
 
@@ -44,9 +46,8 @@ final class Inputs {
     request.warnings += list.warnings
     if let path = arguments.value(.keylog) { try request.loadKeyLog(path) }
     // A pipe may be a capture in progress, whose key log still grows.
-    guard paths.contains(where: { Files.kind(of: $0 == "-" ? "/dev/stdin" : $0) == .other }) else {
-      return
-    }
+    let files = list.sources.compactMap(\.path).map { $0 == "-" ? "/dev/stdin" : $0 }
+    guard files.contains(where: { Files.kind(of: $0) == .other }) else { return }
     request.options.growingKeyLogPath = arguments.value(.keylog)
     // Ctrl-C then ends it with a report. Settings or a baseline made from a part would mislead.
     if use == .reading || use == .showing { Signals.catchStopRequests() }
@@ -91,6 +92,7 @@ final class Inputs {
       throw InputError(last.message, in: last.file)
     }
     closing.warnings.insert(contentsOf: warningsAboutReports(), at: 0)
+    if !reportCountsUnjudged, use != .showing { closing.warnings += closing.unjudgedWarnings }
     arguments.announce(closing.warnings)
   }
 

@@ -7,7 +7,9 @@ extension Closing {
   var hasUnreadableInput: Bool { warnings.contains(where: \.isUnreadable) }
 
   /// Whether something went unjudged, which `--strict` does not let pass.
-  var isInconclusive: Bool { count(of: .undetermined) > 0 || warnings.contains(where: \.isDamage) }
+  var isInconclusive: Bool {
+    count(of: .undetermined) > 0 || (warnings + unjudgedWarnings).contains(where: \.isDamage)
+  }
 
   /// The exit code of a command that fails when a connection does.
   func exitCode(isStrict: Bool) -> ExitCode {

@@ -19,7 +19,6 @@ enum CommandWarning: WarningCause {
   case noOwnConnection
   case noProcessesNamed
   case everyAppUsed
-  case startsMissing(count: Int)
   case hostsOverLimit(connectionCount: Int)
   case predatesATS
   case programLeftOut(plist: String, executable: String?)
@@ -29,7 +28,7 @@ enum CommandWarning: WarningCause {
     case .optionNeedsPackets, .judgedAgain: .policy
     case .noApps: .nothingToJudge
     case .baselineProfile, .baselinePlist, .baselineNotWritten: .baseline
-    case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .startsMissing, .hostsOverLimit,
+    case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .hostsOverLimit,
       .predatesATS, .programLeftOut:
       .suggest
     }
@@ -51,8 +50,6 @@ enum CommandWarning: WarningCause {
     case .noProcessesNamed:
       "the capture names no processes, so other apps' hosts may be in the settings"
     case .everyAppUsed: "every app's traffic was used; choose one with --process"
-    case .startsMissing(let count):
-      "the capture lacks the start of \(counted(count, "connection")), which may need more"
     case .hostsOverLimit(let count):
       "\(counted(count, "connection")) beyond the limit of \(counted(Recording.hostLimit, "host")) went unconsidered; narrow the traffic with --host"
     case .predatesATS: "the app's SDK predates ATS; the settings are for a build with a later one"

@@ -21,8 +21,10 @@ extension Inputs {
     func reporter() -> any ConnectionReporter {
       if let made { return made }
       var text = TextReporter.Options()
-      (text.isVerbose, text.isQuiet) = (arguments.has(.verbose), arguments.has(.quiet))
-      (text.processes, text.isSelectionImplied) = (policy.processes, policy.areProcessesImplied)
+      text.isVerbose = arguments.has(.verbose)
+      text.isQuiet = arguments.has(.quiet)
+      text.processes = policy.processes
+      text.isSelectionImplied = policy.areProcessesImplied
       text.announcesConnections = isLive
       text.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
       text.trafficArguments = arguments.operands.contains("-") ? nil : repeating(policy)
@@ -30,6 +32,7 @@ extension Inputs {
       made = reporter
       return reporter
     }
+    reportCountsUnjudged = ["text", "json", "html"].contains(arguments.format)
     try read {
       reporter().add($0)
     } pause: {

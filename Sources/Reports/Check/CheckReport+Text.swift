@@ -71,7 +71,7 @@ extension CheckReport {
   }
 
   private func writeFooter(to page: Page, isVerbose: Bool) {
-    var lines: [String] = []
+    var lines = closing.unjudgedWarnings.map { $0.message + "." }
     let known = comparison.count(of: .known)
     if known > 0, !isVerbose {
       lines.append(

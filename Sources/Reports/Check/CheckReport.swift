@@ -47,7 +47,8 @@ package struct CheckReport {
       "Wrote \(baselinePath): \(counted(comparison.updatedHosts.count, "host")), with \(counted(comparison.updatedHosts.values.reduce(0) { $0 + $1.rules.count }, "known failure or exception", plural: "known failures and exceptions"))."
     case .nothingToJudge: "Nothing to judge, so nothing was held against \(baselinePath)."
     case .error: "The check is incomplete, because an input could not be read. \(verdict) so far."
-    case .fail where count == 0: "\(verdict), but an input is damaged, which --strict refuses."
+    case .fail where count == 0:
+      "\(verdict), but some traffic went unjudged, which --strict refuses."
     case .pass, .fail: verdict + "."
     }
   }
