@@ -16,7 +16,12 @@ package final class Observer: ProtocolCatalog {
     package init() {}
   }
 
+  enum Unjudged {
+    case tls, http
+  }
+
   static let sessionByteLimit: Int = 8 << 20
+  static let historyByteLimit: Int = 2 << 20
 
   private struct Origin: Hashable {
     var host: String?
@@ -41,6 +46,8 @@ package final class Observer: ProtocolCatalog {
   let spareBuffers: SpareBuffers = SpareBuffers()
 
   private var names: DNSNames = DNSNames()
+  /// By flow id.
+  private var histories: RecentCache<Int, CleartextHistory> = RecentCache(capacity: historyByteLimit)
   private var unreachable: UnreachablePorts = UnreachablePorts()
   private var fullHandshakes: RecentCache<Origin, (chain: SentChain, negotiation: Negotiation)> =
     RecentCache(capacity: sessionByteLimit)
@@ -75,9 +82,13 @@ package final class Observer: ProtocolCatalog {
   package func makeStreamDissector() -> any StreamDissector { TCPDissector(observer: self) }
   package func makeDatagramDissector() -> any DatagramDissector { QUICDissector(observer: self) }
 
+  package func resumeStreamDissector(for flow: Flow) -> any StreamDissector {
+    TCPDissector(observer: self, resuming: histories.removeValue(for: flow.id) ?? CleartextHistory())
+  }
+
   package func beginsStream(_ bytes: ByteReader) -> Bool {
     if case .hello = TLSOpening(bytes) { return true }
-    return HTTPHeadReader.beginsWithCommonMethod(bytes) || bytes.starts(with: "CONNECT ")
+    return HTTPHeadReader.beginsWithCommonMethod(bytes)
       || bytes.starts(with: "PROXY ") || bytes.starts(with: HTTP2Reader.preface)
   }
 
@@ -126,17 +137,28 @@ package final class Observer: ProtocolCatalog {
     return keyLog.secret(of: role, for: random)
   }
 
-  func countUnjudged(_ flow: Flow) {
-    guard isOfInterest(flow) else { return }
-    tally.unjudged += 1
+  /// Returns nil for a flow that is of no interest.
+  func count(_ kind: Unjudged, _ flow: Flow) -> Unjudged? {
+    guard isOfInterest(flow) else { return nil }
+    if kind == .tls { tally.unjudged += 1 } else { tally.unjudgedHTTP += 1 }
     countCut(flow)
+    return kind
+  }
+
+  /// For a flow that turned out to hold something to judge after all.
+  func uncount(_ kind: Unjudged) {
+    if kind == .tls { tally.unjudged -= 1 } else { tally.unjudgedHTTP -= 1 }
+  }
+
+  func keep(_ history: CleartextHistory, of flow: Flow) {
+    histories.store(history, for: flow.id, cost: history.byteCount)
   }
 
   func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
 
-  func report(_ log: HandshakeLog, of flow: Flow, clientSide: Side) {
-    let chain = complete(&log.observation, of: flow, clientSide: clientSide, sent: log.sentChain)
-    emit(exchange(&log.observation, with: Observation(kind: .tls)), chain)
+  func report(_ observation: consuming Observation, chain: SentChain?, of flow: Flow, clientSide: Side) {
+    let chain = complete(&observation, of: flow, clientSide: clientSide, sent: chain)
+    emit(observation, chain)
   }
 
   /// Returns the chain that the connection stands on.

@@ -2,16 +2,19 @@ import Evidence
 import Packets
 import Wire
 
-/// Follows one TCP connection until it has shown its first TLS handshake or HTTP request.
+/// Follows one TCP connection through its proxy messages and HTTP requests, up to the end of its
+/// first TLS handshake.
 final class TCPDissector: StreamDissector {
   /// Bytes of an unknown protocol that are searched for a hello.
   static let huntLimit: Int = 16 << 10
   /// Bytes after which a handshake that never visibly ends is reported as it stands.
   static let streamLimit: Int = 2 << 20
 
-  private struct Lane {
+  struct Lane {
     var preamble: Preamble?
     var tls: TLSLane?
+    /// Whether the capture joined it part-way.
+    var isLate: Bool = false
 
     var bufferedByteCount: Int {
       (preamble?.bufferedByteCount ?? 0) + (tls?.bufferedByteCount ?? 0)
@@ -22,82 +25,95 @@ final class TCPDissector: StreamDissector {
 
   private(set) var progress: Progress = .searching
 
-  private let observer: Observer
-  private let log: HandshakeLog = HandshakeLog(kind: .tls)
+  let observer: Observer
+  /// The handshake, or the CONNECT that may lead to one.
+  let log: HandshakeLog = HandshakeLog(kind: .tls)
+  private(set) var byteCount: Int = 0
+  private(set) var latest: Moment = Moment(frame: 0, time: .epoch)
   private var initiator: Lane = Lane()
   private var responder: Lane = Lane()
-  private var clientSide: Side?
-  private var isCleartext: Bool = false
-  private var byteCount: Int = 0
-  private var latest: Moment = Moment(frame: 0, time: .epoch)
+  private var history: CleartextHistory
+  /// One for each new host, in order.
+  private var requests: [Observation] = []
 
-  init(observer: Observer) { self.observer = observer }
-
-  var bufferedByteCount: Int { initiator.bufferedByteCount + responder.bufferedByteCount }
-
-  /// How the server's first flight ended, for a client that is waiting for it.
-  var serverEnding: ClientHandshake.Ending? {
-    if log.has(.serverHelloDone, from: .server) || log.has(.finished, from: .server) {
-      return log.isServerFlightComplete && log.negotiation?.isResumed == false
-        ? .answered : .malformed
-    }
-    if log.has(.fatalAlert, from: .server) || log.has(.close, from: .server) { return .refused }
-    if log.serverObstacle == .limitReached { return .tooLong }
-    return progress == .following ? nil : .malformed
+  init(observer: Observer, resuming history: CleartextHistory = CleartextHistory()) {
+    self.observer = observer
+    self.history = history
+    guard let side = history.clientSide, history.hasRequest else { return }
+    log.observation.tunnel = history.tunnel
+    withLane(side) { $0.preamble = Preamble(afterRequestInHTTP2: history.isHTTP2) }
   }
 
+  var bufferedByteCount: Int {
+    initiator.bufferedByteCount + responder.bufferedByteCount + requests.count * 2048
+  }
+
+  private var clientSide: Side? { history.clientSide }
+  private var hasTLS: Bool { initiator.tls != nil || responder.tls != nil }
+
+  /// Whether only more requests can follow, so that what the server sends is of no interest.
+  private var isCleartext: Bool { history.hasRequest && log.observation.request == nil && !hasTLS }
+
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment) {
-    guard progress != .finished else { return }
+    guard progress != .finished, !isCleartext || side == clientSide else { return }
     byteCount += bytes.count
     latest = moment
-    withLane(side) { lane in
-      if lane.tls == nil, lane.preamble == nil { begin(TLSOpening(bytes), in: &lane, side) }
-      guard lane.tls == nil else {
-        lane.tls?.receive(bytes, at: moment, log: log, observer: observer)
-        return
-      }
-      let preamble = lane.preamble ?? Preamble()
+    var lane = lane(side)
+    if lane.tls == nil, lane.preamble == nil { begin(TLSOpening(bytes), in: &lane, side) }
+    if let tls = lane.tls {
+      tls.receive(bytes, at: moment, log: log, observer: observer)
+    } else {
+      let preamble = lane.preamble ?? Preamble(isLost: lane.isLate)
       lane.preamble = preamble
       preamble.receive(bytes) { finding, rest in take(finding, rest, in: &lane, side) }
     }
+    withLane(side) { $0 = lane }
     updateProgress()
   }
 
+  func joinedLate(_ side: Side) { withLane(side) { $0.isLate = true } }
+
   func missed(byteCount: Int, from side: Side) {
-    guard progress != .finished else { return }
-    withLane(side) { lane in
-      guard lane.tls == nil else {
-        lane.tls?.goBlind(.packetsMissing, log: log)
-        return
-      }
-      let preamble = lane.preamble ?? Preamble()
-      lane.preamble = preamble
-      if let request = preamble.interrupt(byGap: true) { take(request, from: side) }
+    guard progress != .finished, !isCleartext || side == clientSide else { return }
+    if let tls = lane(side).tls {
+      tls.goBlind(.packetsMissing, log: log)
+    } else {
+      let preamble = lane(side).preamble ?? Preamble()
+      withLane(side) { $0.preamble = preamble }
+      if let request = preamble.miss(byteCount: byteCount) { take(request, from: side) }
     }
     updateProgress()
   }
 
   func closed(by side: Side, isReset: Bool, at moment: Moment) {
-    guard progress != .finished, let clientSide else { return }
+    guard progress != .finished, let clientSide, !isCleartext else { return }
     log.record(isReset ? .reset : .close, from: side == clientSide ? .client : .server, at: moment)
     updateProgress()
   }
 
-  func conclude(_ flow: Flow) -> Bool {
-    for side in [Side.initiator, .responder] where !isCleartext && !log.showsHello {
-      if let request = lane(side).preamble?.interrupt(byGap: false) { take(request, from: side) }
+  func conclude(_ flow: Flow) -> Conclusion {
+    let sequel = sequel()
+    for side in [Side.initiator, .responder] where !log.showsHello {
+      if let request = lane(side).preamble?.interrupt() { take(request, from: side) }
     }
-    guard let clientSide, log.showsHello || log.observation.request != nil else {
-      return reportUnjudged(flow)
+    var conclusion = Conclusion(isRecognised: clientSide != nil, sequel: sequel)
+    if let clientSide, log.showsHello || log.observation.request != nil || !requests.isEmpty {
+      conclusion.addedIDCount = report(flow, clientSide: clientSide)
+    } else if !history.hasRequest, history.counted == nil {
+      history.counted = countUnjudged(flow)
     }
-    if log.showsHello, !isCleartext {
-      finishHandshake(flow, client: lane(clientSide), serverSide: clientSide.opposite)
-    } else {
-      log.observation.kind = .http
-    }
-    observer.report(log, of: flow, clientSide: clientSide)
-    return true
+    if sequel != .nothing { observer.keep(history, of: flow) }
+    return conclusion
   }
+
+  func lane(_ side: Side) -> Lane { side == .initiator ? initiator : responder }
+
+  @inline(__always)
+  private func withLane(_ side: Side, _ body: (inout Lane) -> Void) {
+    if side == .initiator { body(&initiator) } else { body(&responder) }
+  }
+
+  // MARK: What comes before TLS
 
   private func take(
     _ finding: Preamble.Finding, _ rest: ByteReader, in lane: inout Lane, _ side: Side
@@ -106,11 +122,13 @@ final class TCPDissector: StreamDissector {
     case .request(let request): take(request, from: side)
     case .tunnel(let tunnel, let request):
       guard clientSide != side.opposite else { return }
+      // A client whose CONNECT was turned down may go on to ask for another host.
+      if request != nil, tunnel != log.observation.tunnel { setRequestAside() }
       log.observation.tunnel = tunnel
       log.record(.tunnel, from: .client, at: latest)
       guard let request else { return }
       log.observation.request = request
-      clientSide = side
+      history.clientSide = side
     case .tls(let opening):
       begin(opening, in: &lane, side)
       if side == clientSide, log.observation.tunnel == nil, lane.huntedByteCount > 0,
@@ -123,11 +141,22 @@ final class TCPDissector: StreamDissector {
   }
 
   private func take(_ request: CleartextRequest, from side: Side) {
-    guard !log.showsHello else { return }
+    guard !log.showsHello, clientSide != side.opposite else { return }
     log.observation.request = request
     log.record(.request, from: .client, at: latest)
-    clientSide = side
-    isCleartext = true
+    history.clientSide = side
+    guard !request.isConnect else { return }
+    if log.observation.tunnel?.kind != .httpProxy { history.tunnel = log.observation.tunnel }
+    setRequestAside()
+  }
+
+  /// Makes room in the log for the connection's next request.
+  private func setRequestAside() {
+    guard let request = log.observation.request else { return }
+    var observation = log.takeObservation()
+    observation.kind = .http
+    if history.add(request, through: observation.tunnel) { requests.append(observation) }
+    log.observation.tunnel = history.tunnel
   }
 
   /// Whoever sends the ClientHello is the client, whichever side opened the connection.
@@ -137,143 +166,94 @@ final class TCPDissector: StreamDissector {
         ? .hello(from: .server, isSSL2: false) : opening
     else { return }
     let client = clientSide ?? (role == .client ? side : side.opposite)
-    clientSide = client
+    history.clientSide = client
     lane.tls = TLSLane(role: side == client ? .client : .server, isSSL2: isSSL2)
   }
 
   private func updateProgress() {
-    if isCleartext {
-      progress = .finished
-      return
-    }
-    guard let clientSide, initiator.tls != nil || responder.tls != nil else {
-      if max(initiator.huntedByteCount, responder.huntedByteCount) > Self.huntLimit {
+    guard let clientSide else {
+      let isInHead = [initiator, responder].contains { $0.preamble?.isInRequestHead == true }
+      let huntedByteCount = max(initiator.huntedByteCount, responder.huntedByteCount)
+      if huntedByteCount > Self.huntLimit && !isInHead || byteCount > Self.streamLimit {
         progress = .finished
       }
       return
     }
-    progress =
-      clientSide == .initiator
-      ? progress(client: initiator, server: responder)
-      : progress(client: responder, server: initiator)
-  }
-
-  private func progress(client: Lane, server: Lane) -> Progress {
-    if byteCount > Self.streamLimit { return .finished }
-    // The client's direction may be lagging, and its hello names the host.
-    let isPastHello =
-      client.preamble?.resemblesTLS == true || client.huntedByteCount > Self.huntLimit
-    guard log.observation.offer != nil || isPastHello || !client.isWhole else {
-      return .following
+    let client = lane(clientSide)
+    if hasTLS {
+      progress = progress(client: client, server: lane(clientSide.opposite))
+    } else if isCleartext, let preamble = client.preamble {
+      let waiting: Progress = preamble.isInRequestHead ? .following : .decided
+      progress = preamble.isAtRest ? .resting(clientSide) : waiting
+    } else {
+      // A proxy's refusal may be long, so only the client's bytes count against the search.
+      let isOver = client.huntedByteCount > Self.huntLimit || byteCount > Self.streamLimit
+      progress = isOver ? .finished : .searching
     }
-    if log.has(.fatalAlert, from: .server) || log.negotiation?.version == .ssl2 { return .finished }
-    let isServerRead =
-      log.isServerFlightComplete || log.serverObstacle != nil
-      || log.isTLS13 && (!observer.mayHoldSecrets || server.tls?.hasOpenedAllItCan == true)
-      || server.huntedByteCount > Self.huntLimit
-    guard isServerRead else {
-      let isOnlySecretMissing =
-        server.tls?.seal == .secretsMissing && client.tls?.hasFinished == true
-      return isOnlySecretMissing || log.observation.steps.last?.kind == .close
-        ? .decided : .following
-    }
-    if log.has(.fatalAlert, from: .client) || log.has(.encryptedAlert, from: .client) {
-      // A lagging server's side has yet to show the certificate that the alert answers.
-      let isEarly = log.isTLS13 && log.isFromApple && !log.has(.encrypted, from: .server)
-      return isEarly && server.isWhole ? .decided : .finished
-    }
-    if awaitsDevice(client) || awaitsRefusal(client: client, server: server) { return .answering }
-    return isEstablished(client: client, server: server) ? .finished : .decided
   }
 
-  /// Whether Apple's stack may yet show what it made of the certificate.
-  private func awaitsDevice(_ client: Lane) -> Bool {
-    guard log.isFromApple, let tls = client.tls, !tls.isBlind, !tls.hasSentAlert,
-      !log.has(.close, from: .client)
-    else { return false }
-    return !hasSentData(client) && !(log.isTLS13 && tls.clientFlight.stage == .alerted)
-  }
+  // MARK: Concluding
 
-  /// Whether the client finished the handshake, and then sent a record that is no alert.
-  private func hasSentData(_ client: Lane) -> Bool {
-    guard let tls = client.tls else { return false }
-    return log.isTLS13 ? tls.clientFlight.stage == .sentData : tls.hasSentApplicationData
-  }
-
-  /// A TLS 1.3 server judges a client's certificate after the client has finished.
-  private func awaitsRefusal(client: Lane, server: Lane) -> Bool {
-    mayRefuseLate(client) && server.isWhole && server.tls?.serverFlight.isOpen == true
-      && !log.has(.close, from: .server)
-  }
-
-  /// Without a request for a certificate, a server's encrypted alert is taken for close_notify.
-  private func mayRefuseLate(_ client: Lane) -> Bool {
-    log.isTLS13 && log.negotiation?.isResumed == false
-      && client.tls?.clientFlight.answersCertificateRequest == true
-  }
-
-  private func isEstablished(client: Lane, server: Lane) -> Bool {
-    let clientFinished = client.tls?.hasFinished ?? false
-    if log.isTLS13 { return clientFinished }
-    guard server.tls?.hasFinished == true else {
-      return client.tls?.hasSentApplicationData == true && (server.tls == nil || !server.isWhole)
-    }
-    // A server finishes last, except when it resumes.
-    return clientFinished || log.negotiation?.isResumed == false
-      || server.tls?.hasSentApplicationData == true
-  }
-
-  private func finishHandshake(_ flow: Flow, client: Lane, serverSide: Side) {
-    withLane(serverSide) { $0.tls?.retryDecryption(log: log, observer: observer) }
-    let server = lane(serverSide)
-    if server.tls == nil {
-      if !server.isWhole || server.preamble?.resemblesTLS == true {
-        log.serverObstacle = .packetsMissing
-      } else if server.huntedByteCount > 0, log.observation.tunnel == nil {
-        log.record(.notTLS, from: .server, at: latest)
+  /// What could still make the flow worth reading.
+  private func sequel() -> Sequel {
+    guard !hasTLS else { return .nothing }
+    if let clientSide {
+      guard isCleartext, let preamble = lane(clientSide).preamble else {
+        return .opening(from: clientSide)
       }
+      history.isHTTP2 = preamble.isHTTP2
+      guard let distance = preamble.byteCountBeforeNextMessage else {
+        history.isHTTP2 = false
+        return .opening(from: clientSide)
+      }
+      return .message(from: clientSide, afterByteCount: distance)
     }
-    let mayHaveFinished = client.tls.map { $0.hasFinished || $0.hasSentEarlyData && log.isTLS13 }
-    let isWhole = client.isWhole && server.isWhole && !flow.isCut && mayHaveFinished != true
-    var isRefused = log.has(.fatalAlert, from: .server)
-    if mayRefuseLate(client), let moment = server.tls?.lateAlert, !isRefused {
-      log.record(.encryptedAlert, from: .server, at: moment)
-      log.observation.isCertificateRequestInferred = true
-      isRefused = true
-    }
-    let outcome =
-      isEstablished(client: client, server: server) && !isRefused
-      ? .established : log.failure(isWhole: isWhole)
-    log.observation.device = log.deviceAnswer(hasSentData: hasSentData(client))
-    log.observation.isAbandoned =
-      outcome != .established && client.isWhole && !flow.isCut && client.tls?.hasFinished != true
-      && log.hasClientHungUp
-    log.observation.request = nil
-    log.finish(
-      flow, outcome: outcome,
-      sealedBy: observer.mayHoldSecrets || !log.isTLS13 ? server.tls?.seal : .encrypted)
+    if responder.preamble?.hasResponse == true { return .opening(from: .initiator) }
+    if initiator.preamble?.hasResponse == true { return .opening(from: .responder) }
+    return isPartlyMissed ? .opening(from: nil) : .nothing
   }
 
-  private func reportUnjudged(_ flow: Flow) -> Bool {
+  private var isPartlyMissed: Bool {
+    [initiator, responder].contains { $0.isLate || $0.preamble?.hasGap == true }
+  }
+
+  /// Only a flow's first record has the flow's own id. Returns how many other ids it used.
+  private func report(_ flow: Flow, clientSide: Side) -> Int {
+    if let counted = history.counted.take() { observer.uncount(counted) }
+    var addedCount = 0
+    var isFirst = !flow.wasRecognised
+    func report(_ observation: consuming Observation, chain: SentChain?) {
+      var part = flow
+      if !isFirst {
+        part.id = flow.spareID + addedCount
+        part.opened = observation.steps.first?.moment ?? latest
+        addedCount += 1
+      }
+      isFirst = false
+      observer.report(observation, chain: chain, of: part, clientSide: clientSide)
+    }
+    if !log.showsHello { setRequestAside() }
+    for request in requests { report(request, chain: nil) }
+    if log.showsHello {
+      finishHandshake(flow, client: lane(clientSide), server: lane(clientSide.opposite))
+      report(log.takeObservation(), chain: log.sentChain)
+    }
+    return addedCount
+  }
+
+  private func countUnjudged(_ flow: Flow) -> Observer.Unjudged? {
     let preambles = [initiator.preamble, responder.preamble].compactMap { $0 }
-    if preambles.contains(where: \.resemblesHTTP) {
-      observer.tally.unjudgedHTTP += 1
-      observer.countCut(flow)
-    } else if clientSide != nil || preambles.contains(where: \.resemblesTLS)
-      || (byteCount > 0 || flow.isCut) && (flow.responder.port == 443 || flow.initiator.port == 443)
-    {
-      observer.countUnjudged(flow)
-    } else if flow.isCut, preambles.isEmpty || preambles.contains(where: \.wasInterruptedUndecided)
-    {
+    func isOn(port: UInt16) -> Bool {
+      (byteCount > 0 || flow.isCut) && (flow.responder.port == port || flow.initiator.port == port)
+    }
+    if preambles.contains(where: \.resemblesHTTP) { return observer.count(.http, flow) }
+    if clientSide != nil || preambles.contains(where: \.resemblesTLS) || isOn(port: 443) {
+      return observer.count(.tls, flow)
+    }
+    if isOn(port: 80), isPartlyMissed { return observer.count(.http, flow) }
+    if flow.isCut, preambles.isEmpty || preambles.contains(where: \.wasInterruptedUndecided) {
       observer.countCut(flow)
     }
-    return clientSide != nil
-  }
-
-  private func lane(_ side: Side) -> Lane { side == .initiator ? initiator : responder }
-
-  @inline(__always)
-  private func withLane(_ side: Side, _ body: (inout Lane) -> Void) {
-    if side == .initiator { body(&initiator) } else { body(&responder) }
+    return nil
   }
 }

@@ -45,6 +45,10 @@ private func udp(port: UInt16, _ header: String, _ body: Bytes) -> Bytes {
     Wrapping("MPLS pseudowire", 219, hex("00020140 00000000"), frame),
     Wrapping("MPLS without a control word", 219, hex("00020140 f2"), Array(frame[1...])),
     Wrapping("raw IP labelled Ethernet", 1, ip),
+    Wrapping("an address family labelled Ethernet", 1, hex("02000000"), ip),
+    Wrapping("the same, big-endian", 1, hex("00000002"), ip),
+    Wrapping("VN-Tag", 1, ethernet(hex("00000000 0800") + ip, type: 0x8926)),
+    Wrapping("backbone bridging", 1, ethernet(filler(4) + frame, type: 0x88E7)),
     Wrapping("NULL", 0, hex("02000000"), ip), Wrapping("LOOP", 108, hex("00000002"), ip),
     Wrapping("raw", 101, ip), Wrapping("DLT_RAW", 12, ip), Wrapping("OpenBSD raw", 14, ip),
     Wrapping("IPV4", 228, ip),
@@ -83,6 +87,18 @@ private func udp(port: UInt16, _ header: String, _ body: Bytes) -> Bytes {
     Wrapping("GTP with a sequence", 101, udp(port: 2152, "32ff 0032 00000001 0001 00 85", ip)),
     Wrapping(
       "GTP with an extension", 101, udp(port: 2152, "34ff 0036 00000001 00000085 01100900", ip)),
+    Wrapping("GRE in UDP", 101, udp(port: 4754, "0000 0800", ip)),
+    Wrapping("802.11 in GRE", 101, gre("0000 8210", wifi("0801", snap, ip))),
+    Wrapping("WCCP", 101, gre("0000 883e 00000000", ip)),
+    Wrapping("CAPWAP", 101, udp(port: 5247, "00100200 00000000", frame)),
+    Wrapping("CAPWAP, 802.11", 101, udp(port: 5247, "00100300 00000000", wifi("0801", snap, ip))),
+    Wrapping(
+      "CAPWAP, Cisco's 802.11", 101,
+      udp(port: 5247, "00200320 00000000 0400000000000000", wifi("0108", snap, ip))),
+    Wrapping("L2TP", 101, udp(port: 1701, "4802 0040 0001 0001 00000000 ff03 0021", ip)),
+    Wrapping("MPLS in UDP", 101, udp(port: 6635, "00020140", ip)),
+    Wrapping("LISP", 101, udp(port: 4341, "00000000 00000000", ip)),
+    Wrapping("EtherIP", 101, outer.ip(carrying: hex("3000") + frame, as: 97)),
     Wrapping("IPv4 length of 0", 101, ip.replacing(at: 2, with: [0, 0])),
     Wrapping(
       "IPv4 options", 101, hex("4600 0032"), Array(ip[4..<20]), filler(4, 1), segment.transport),
@@ -92,6 +108,11 @@ private func udp(port: UInt16, _ header: String, _ body: Bytes) -> Bytes {
     Wrapping("IPV6", 229, segment6.ip), Wrapping("Ethernet", 1, ethernet(segment6.ip)),
     Wrapping("labelled IPv4", 1, ethernet(segment6.ip, type: 0x0800)),
     Wrapping("labelled Ethernet", 1, segment6.ip), Wrapping("PPP", 9, hex("0057"), segment6.ip),
+    Wrapping("an address family labelled Ethernet", 1, hex("1e000000"), segment6.ip),
+    Wrapping("Teredo", 101, udp(port: 3544, "", segment6.ip)),
+    Wrapping(
+      "Teredo with both headers", 101,
+      udp(port: 3544, "0001 0000 000000000000000000 0000 0000 00000000", segment6.ip)),
     Wrapping("6in4", 101, outer.ip(carrying: segment6.ip, as: 41)),
     Wrapping("length of 0", 101, segment6.ip.replacing(at: 4, with: [0, 0])),
     extended("hop-by-hop", 0, "06 00 010400000000"),
@@ -158,7 +179,29 @@ private func udp(port: UInt16, _ header: String, _ body: Bytes) -> Bytes {
     #expect(transcript.decoder.undecodedCount == 5)
   }
 
-  @Test(arguments: [4789, 6081, 2152]) func aTunnelsPortAloneMakesNoTunnel(port: UInt16) {
+  @Test func findsTeredoBetweenPeers() {
+    let inner = Segment(utf8("GET it"), from: endpoint("2001:0:1::2", 50000), to: .server6)
+    #expect(Transcript([Packet(udp(port: 40000, "", inner.ip))]).requests == ["GET it"])
+  }
+
+  @Test(
+    arguments: [
+      (outer.ip(carrying: filler(40, 7), as: 50), .ipsec),
+      (udp(port: 4500, "c0ffee01", filler(40, 7)), .ipsec),
+      (udp(port: 443, "04000000 11223344 0100000000000000", filler(32, 7)), .wireGuard),
+      (udp(port: 1194, "48", filler(40, 7)), .openVPN),
+      (gre("0000 880b 00fd", filler(40, 7)), .encryptedPPP),
+      (gre("0000 1234", ip), .gre(protocolType: 0x1234)),
+      (udp(port: 5247, "01000000", filler(40, 7)), .encryptedCAPWAP),
+      (udp(port: 37008, "01000001 01", frame), .tzsp),
+    ] as [(Bytes, Encapsulation)])
+  func namesATunnelThatItCannotOpen(packet: Bytes, tunnel: Encapsulation) {
+    let transcript = Transcript([Packet(packet)])
+    #expect(transcript.requests.isEmpty)
+    #expect(transcript.decoder.closedTunnels == [tunnel: 1])
+  }
+
+  @Test(arguments: [4754, 5247, 3544, 4789, 6081, 2152]) func aTunnelsPortAloneMakesNoTunnel(port: UInt16) {
     #expect(Transcript([Packet(udp(port: port, "", utf8("plain")))]).requests == ["plain"])
   }
 }

@@ -44,7 +44,25 @@ import Wire
   @Test func reportsGaps() {
     let turns = [client("ab"), .lost(client("cde")), client("f"), .lost(server("wxyz"))]
     #expect(streams(exchange(turns + Self.closing)) == ["ab[3]f<fin> | [4]<fin>"])
-    #expect(streams(exchange(turns + [.serverResets])) == ["ab[3]f | <reset>"])
+    #expect(streams(exchange(turns + [.serverResets])) == ["ab[3]f | [4]<reset>"])
+  }
+
+  @Test func readsWhatWasInFlightAtAReset() {
+    let segments = exchange([client("ab"), .clientResets, server("xyz")])
+    #expect(streams(segments) == ["ab<reset> | xyz"])
+    #expect(streams([0, 1, 4, 3, 2].map { segments[$0] }) == ["ab<reset> | xyz"])
+    let transcript = Transcript()
+    transcript.feed(segments)
+    transcript.idle(seconds: 1...FlowLimits.drainingSeconds + 2)
+    #expect(transcript.concluded.count == 1)
+  }
+
+  @Test(arguments: [-5000, 100_000, 1 << 30], [2, 3])
+  func aResetOutsideTheWindowEndsNothing(distance: Int, place: Int) {
+    var segments = exchange([client("ab"), client("cd")])
+    segments.insert(Segment(flags: .reset, sequence: 1001 + distance), at: place)
+    #expect(streams(segments) == ["abcd | "])
+    #expect(Transcript(segments).concluded.first?.flow?.id == 1)
   }
 
   @Test func readsFastOpen() {

@@ -38,10 +38,10 @@ final class Transcript {
       sent[side, default: ""] += isReset ? "<reset>" : "<fin>"
     }
 
-    func conclude(_ flow: Flow) -> Bool {
+    func conclude(_ flow: Flow) -> Conclusion {
       self.flow = flow
       transcript.concluded.append(self)
-      return true
+      return Conclusion(isRecognised: true)
     }
   }
 

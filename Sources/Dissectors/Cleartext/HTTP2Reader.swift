@@ -1,49 +1,83 @@
 import Evidence
 import Wire
 
-/// Reads cleartext HTTP/2 (RFC 9113) from its preface to the end of the first header block.
+/// Reads a client's cleartext HTTP/2 frames (RFC 9113 §4.1), and steps over all but header blocks.
 struct HTTP2Reader {
   static let preface: StaticString = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+  private static let frameHeaderLength: Int = 9
 
-  private(set) var request: CleartextRequest = CleartextRequest()
-  private var bytes: [UInt8] = []
-  private var frameStart: Int = preface.utf8CodeUnitCount
+  private enum FrameType: UInt8 {
+    case headers = 1
+    case continuation = 9
+  }
+
+  private struct Flags: OptionSet {
+    let rawValue: UInt8
+
+    static var endHeaders: Self { Self(rawValue: 0x04) }
+    static var padded: Self { Self(rawValue: 0x08) }
+    static var priority: Self { Self(rawValue: 0x20) }
+  }
+
+  private(set) var hasRequest: Bool
+  /// What is left of the preface, or of a frame that is stepped over.
+  private var skippedByteCount: Int
+  private var frame: [UInt8] = []
   private var block: [UInt8] = []
+  private var byteCount: Int = 0
 
-  var bufferedByteCount: Int { bytes.count + block.count }
+  init(isResumed: Bool = false) {
+    hasRequest = isResumed
+    skippedByteCount = isResumed ? 0 : Self.preface.utf8CodeUnitCount
+  }
 
-  /// Returns true once there is no more to learn.
-  mutating func receive(_ more: ByteReader) -> Bool {
-    bytes.append(bytes: more)
-    let isComplete = bytes.withReader { all in
-      while let word = all.peek(UInt32.self, at: frameStart),
-        frameStart + 9 + Int(word >> 8) <= all.count
-      {
-        let flags = all.peek(UInt8.self, at: frameStart + 4) ?? 0
-        var payload = all.dropFirst(frameStart + 9).prefix(Int(word >> 8))
-        frameStart += 9 + payload.count
-        let isHeaders = word & 0xFF == 1
-        guard isHeaders || word & 0xFF == 9 else { continue }
-        if isHeaders, flags & 0x08 != 0 {
-          payload = payload.prefix(payload.count - Int(payload.peek(UInt8.self) ?? 0)).dropFirst(1)
-        }
-        block.append(bytes: payload.dropFirst(isHeaders && flags & 0x20 != 0 ? 5 : 0))
-        if flags & 0x04 != 0 { return true }
+  var bufferedByteCount: Int { frame.count + block.count }
+  var byteCountBeforeNextFrame: Int? { hasRequest && bufferedByteCount == 0 ? skippedByteCount : nil }
+
+  /// Returns false at a limit, after which nothing more can be read.
+  mutating func receive(_ bytes: ByteReader, _ found: (CleartextRequest) -> Void) -> Bool {
+    var input = bytes
+    byteCount += bytes.count
+    while !input.isEmpty {
+      skippedByteCount -= input.read(upTo: skippedByteCount).count
+      frame.append(bytes: input.read(upTo: Self.frameHeaderLength - frame.count))
+      guard frame.count >= Self.frameHeaderLength else { break }
+      let length = Int(frame.withReader { $0.peek(UInt32.self) ?? 0 } >> 8)
+      guard let type = FrameType(rawValue: frame[3]) else {
+        skippedByteCount = length
+        frame = []
+        continue
       }
-      return false
+      guard length + block.count <= HTTPHeadReader.headLimit else { return false }
+      frame.append(bytes: input.read(upTo: Self.frameHeaderLength + length - frame.count))
+      guard frame.count == Self.frameHeaderLength + length else { break }
+      if let request = takeFrame(type) { found(request) }
     }
-    guard isComplete else { return bytes.count > HTTPHeadReader.headLimit }
-    var request = request
-    request.isComplete = block.withReader { block in
+    return hasRequest || byteCount <= HTTPHeadReader.headLimit
+  }
+
+  private mutating func takeFrame(_ type: FrameType) -> CleartextRequest? {
+    let flags = Flags(rawValue: frame[4])
+    exchange(&frame, with: []).withReader { whole in
+      var payload = whole.dropFirst(Self.frameHeaderLength)
+      if type == .headers, flags.contains(.padded) {
+        payload = payload.prefix(payload.count - Int(payload.peek(UInt8.self) ?? 0)).dropFirst(1)
+      }
+      block.append(bytes: payload.dropFirst(type == .headers && flags.contains(.priority) ? 5 : 0))
+    }
+    guard flags.contains(.endHeaders) else { return nil }
+    var request = CleartextRequest()
+    request.isComplete = exchange(&block, with: []).withReader { block in
       let result: Void? = try? HPACK.forEachLiteral(in: block) { request.read(header: $0, $1) }
       return result != nil
     }
-    self.request = request
-    return true
+    defer { hasRequest = true }
+    // A later block spells out its authority only if that is new.
+    return hasRequest && request.host == nil ? nil : request
   }
 }
 
-/// As much of RFC 7541 as a connection's first header block needs.
+/// As much of RFC 7541 as it takes to read the fields that a block spells out.
 enum HPACK {
   private static let namesOfInterest: [Int: String] = [
     1: ":authority", 31: "content-type", 38: "host", 58: "user-agent",

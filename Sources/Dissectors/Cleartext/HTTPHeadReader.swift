@@ -1,7 +1,7 @@
 import Evidence
 import Wire
 
-/// Reads the head of an HTTP/1 request (RFC 9112) a line at a time.
+/// Reads the head of an HTTP/1 message (RFC 9112) a line at a time.
 struct HTTPHeadReader {
   static let headLimit: Int = 256 << 10
 
@@ -13,7 +13,10 @@ struct HTTPHeadReader {
   /// The authority of a CONNECT, or of the absolute URL that a proxy is asked for.
   private(set) var target: String?
   private(set) var line: [UInt8] = []
-  private var hasRequestLine: Bool = false
+  private(set) var body: HTTPBody = .ended
+  /// Nil for a request.
+  private(set) var status: Int?
+  private var hasStartLine: Bool = false
   private var byteCount: Int = 0
 
   /// Whether the bytes begin with a method and a space; nil when there are too few to tell.
@@ -26,16 +29,25 @@ struct HTTPHeadReader {
     return false
   }
 
+  private static let commonOpenings: [StaticString] = [
+    "GET /", "POST /", "HEAD /", "PUT /", "DELETE /", "PATCH /", "OPTIONS /", "CONNECT ",
+    "GET http://", "POST http://", "HEAD http://", "PUT http://", "DELETE http://", "PATCH http://",
+    "OPTIONS http://",
+  ]
+
   static func beginsWithCommonMethod(_ bytes: ByteReader) -> Bool {
-    let openings: [StaticString] = [
-      "GET /", "POST /", "HEAD /", "PUT /", "DELETE /", "PATCH /", "OPTIONS /", "GET http://",
-      "POST http://",
-    ]
-    return openings.contains { bytes.starts(with: $0) }
+    bytes.peek(UInt8.self)?.isLetter == true && commonOpenings.contains { bytes.starts(with: $0) }
   }
 
-  /// Whether what was read is surely HTTP, even if it ends here.
-  var isRequest: Bool { hasRequestLine || line.withReader(Self.beginsWithCommonMethod) }
+  /// Whether more bytes could make these begin with a common method.
+  static func mayBeginWithCommonMethod(_ bytes: ByteReader) -> Bool {
+    commonOpenings.contains { bytes.isPrefix(of: $0) }
+  }
+
+  /// Whether what was read is surely a request, even if it ends here.
+  var isRequest: Bool {
+    hasStartLine ? status == nil : line.withReader(Self.beginsWithCommonMethod)
+  }
 
   /// Leaves `input` after the head, or after the line that showed it to be something else.
   @_lifetime(input: copy input)
@@ -43,7 +55,7 @@ struct HTTPHeadReader {
     while !input.isEmpty {
       let end = input.firstIndex(of: 0x0A)
       let piece = input.prefix(end ?? input.count)
-      if !hasRequestLine, piece.withUnsafeBytes({ $0.contains { $0 < 0x20 && $0 != 0x0D } }) {
+      if !hasStartLine, piece.withUnsafeBytes({ $0.contains { $0 < 0x20 && $0 != 0x0D } }) {
         return .notHTTP
       }
       line.append(bytes: piece)
@@ -54,24 +66,29 @@ struct HTTPHeadReader {
       var whole = line
       line = []
       if whole.last == 0x0D { whole.removeLast() }
-      if hasRequestLine, whole.isEmpty {
+      if hasStartLine, whole.isEmpty {
         request.isComplete = true
         return .complete
       }
-      if hasRequestLine {
+      if hasStartLine {
         whole.withReader { readHeader($0) }
-      } else if !whole.withReader({ readRequestLine($0) }) {
+      } else if !whole.withReader({ readStartLine($0) }) {
         return .notHTTP
       }
     }
     return .reading
   }
 
-  private mutating func readRequestLine(_ line: ByteReader) -> Bool {
+  private mutating func readStartLine(_ line: ByteReader) -> Bool {
+    if line.starts(with: "HTTP/1.") {
+      status = Int(line.dropFirst(9).prefix(3).text)
+      hasStartLine = status != nil
+      return hasStartLine
+    }
     guard line.dropFirst(line.count - 9).starts(with: " HTTP/1."),
       let space = line.firstIndex(of: 0x20)
     else { return false }
-    hasRequestLine = true
+    hasStartLine = true
     let url = line.prefix(line.count - 9).dropFirst(space + 1)
     request.isConnect = line.starts(with: "CONNECT ")
     if request.isConnect {
@@ -83,13 +100,19 @@ struct HTTPHeadReader {
   }
 
   private mutating func readHeader(_ line: ByteReader) {
-    guard let colon = line.prefix(13).firstIndex(of: UInt8(ascii: ":")) else { return }
+    guard let colon = line.prefix("transfer-encoding:".utf8.count).firstIndex(of: UInt8(ascii: ":")) else { return }
     var value = line.dropFirst(colon + 1)
     while let byte = value.peek(UInt8.self), byte <= 0x20 { value = value.dropFirst(1) }
     while let byte = value.peek(UInt8.self, at: value.count - 1), byte <= 0x20 {
       value = value.prefix(value.count - 1)
     }
-    request.read(header: line.prefix(colon).text.asciiLowercased, value)
+    switch line.prefix(colon).text.asciiLowercased {
+    case "transfer-encoding": body = .chunked
+    case "content-length" where body != .chunked:
+      let length = Int(value.prefix(20).text) ?? -1
+      body = (0...HTTPBody.lengthLimit).contains(length) ? .fixed(remaining: length) : .malformed
+    case let name: request.read(header: name, value)
+    }
   }
 }
 

@@ -1,11 +1,12 @@
 import Evidence
 import Wire
 
-/// One direction of a TCP stream until its protocol is known: proxy messages, an HTTP request, or
-/// whatever leads up to a STARTTLS-style upgrade.
+/// One direction of a TCP stream while it is not TLS: proxy messages, HTTP messages, or whatever
+/// leads up to a STARTTLS-style upgrade.
 ///
-/// HTTP counts only at the start of the stream or of a tunnel. TLS may also begin at any segment
-/// or line, since a peer waits for the go-ahead before it upgrades.
+/// HTTP counts at the start of the stream, of a tunnel or of the next message, and at any segment
+/// once that place is lost. TLS may also begin at any segment or line, since a peer waits for the
+/// go-ahead before it upgrades.
 final class Preamble {
   enum Finding {
     case tunnel(Tunnel, request: CleartextRequest?)
@@ -15,24 +16,54 @@ final class Preamble {
   }
 
   private enum Mode {
-    case start, http1, http2, hunting, done
+    case start, head, body, http2, hunting, done
   }
 
   private(set) var huntedByteCount: Int = 0
   private(set) var resemblesTLS: Bool = false
-  /// Whether HTTP went by after the start, where it is not reported.
+  /// Whether HTTP went by that gave no request.
   private(set) var resemblesHTTP: Bool = false
   private(set) var hasGap: Bool = false
   /// Whether the reading ended before there was enough to rule out HTTP and TLS.
   private(set) var wasInterruptedUndecided: Bool = false
 
+  private(set) var hasResponse: Bool = false
+
   private var mode: Mode = .start
+  private var hasRequest: Bool = false
+  /// Whether it is unknown where the next message begins.
+  private var isLost: Bool = false
+  private var body: HTTPBody = .ended
   private var undecided: [UInt8] = []
   private var hasSOCKSGreeting: Bool = false
   private var http1: HTTPHeadReader = HTTPHeadReader()
   private var http2: HTTP2Reader = HTTP2Reader()
 
+  init(isLost: Bool = false) { self.isLost = isLost }
+
+  /// Takes up a connection where its next message begins.
+  init(afterRequestInHTTP2 isHTTP2: Bool) {
+    hasRequest = true
+    guard isHTTP2 else { return }
+    mode = .http2
+    http2 = HTTP2Reader(isResumed: true)
+  }
+
   var bufferedByteCount: Int { undecided.count + http1.line.count + http2.bufferedByteCount }
+  var isHTTP2: Bool { mode == .http2 }
+  var isInRequestHead: Bool { mode == .head && http1.isRequest }
+
+  /// Whether nothing would be lost by reading no further until the next request begins.
+  var isAtRest: Bool { byteCountBeforeNextMessage != nil || mode == .hunting && undecided.isEmpty }
+
+  var byteCountBeforeNextMessage: Int? {
+    switch (mode, body) {
+    case (.start, _) where undecided.isEmpty: 0
+    case (.body, .fixed(let remaining)): remaining
+    case (.http2, _): http2.byteCountBeforeNextFrame
+    default: nil
+    }
+  }
 
   func receive(_ bytes: ByteReader, _ found: (Finding, ByteReader) -> Void) {
     guard !undecided.isEmpty else { return read(bytes, segmentLength: bytes.count, found) }
@@ -42,15 +73,38 @@ final class Preamble {
     joined.withReader { read($0, segmentLength: bytes.count, found) }
   }
 
-  /// Ends the reading at a gap or at the end, and returns a request that was cut short.
-  func interrupt(byGap: Bool) -> CleartextRequest? {
-    let request =
-      mode == .http2 ? http2.request : mode == .http1 && http1.isRequest ? http1.request : nil
-    if byGap { hasGap = true }
-    if mode == .start || mode == .http1 { wasInterruptedUndecided = true }
+  /// Returns a request that the gap cut short.
+  func miss(byteCount: Int) -> CleartextRequest? {
+    guard mode == .body else {
+      hasGap = true
+      return interrupt()
+    }
+    body.miss(byteCount: byteCount)
+    if body == .malformed { hasGap = true }
+    reviewBody()
+    return nil
+  }
+
+  /// Gives up the message in hand, and returns a request that was cut short.
+  func interrupt() -> CleartextRequest? {
+    var request = isInRequestHead ? http1.request : nil
+    if mode == .http2, !http2.hasRequest { request = CleartextRequest() }
+    if mode == .start || mode == .head { wasInterruptedUndecided = true }
     undecided = []
-    if mode != .done { mode = request == nil ? .hunting : .done }
+    http1 = HTTPHeadReader()
+    http2 = HTTP2Reader()
+    if mode != .done { loseTrack() }
     return request
+  }
+
+  private func loseTrack() {
+    mode = .hunting
+    isLost = true
+  }
+
+  private func reviewBody() {
+    if body == .malformed { return loseTrack() }
+    mode = body == .ended ? .start : .body
   }
 
   private func read(_ bytes: ByteReader, segmentLength: Int, _ found: (Finding, ByteReader) -> Void)
@@ -59,11 +113,17 @@ final class Preamble {
     while !input.isEmpty {
       switch mode {
       case .done: return
-      case .http1: readHTTP1(&input, found)
+      case .head: readHead(&input, found)
+      case .body:
+        body.skip(&input)
+        reviewBody()
       case .http2:
-        guard http2.receive(input) else { return }
-        mode = .done
-        found(.request(http2.request), input)
+        var requests: [CleartextRequest] = []
+        if !http2.receive(input, { requests.append($0) }), let cut = interrupt() {
+          requests.append(cut)
+        }
+        for request in requests { found(.request(request), input) }
+        return
       case .start, .hunting:
         let opening = TLSOpening(input)
         if opening != .other, opening != .tooFewBytes {
@@ -75,7 +135,7 @@ final class Preamble {
           if mode == .start {
             try readStart(&input, found)
           } else {
-            hunt(&input, segmentLength: segmentLength)
+            try hunt(&input, segmentLength: segmentLength)
           }
         } catch {
           undecided = input.array
@@ -90,31 +150,45 @@ final class Preamble {
   private func readStart(_ input: inout ByteReader, _ found: (Finding, ByteReader) -> Void)
     throws(ParseError)
   {
-    do throws(ParseError) {
-      let message = try ProxyMessage(parsing: input, afterSOCKSGreeting: hasSOCKSGreeting)
-      hasSOCKSGreeting = message.tunnel == nil
-      input = input.dropFirst(message.byteCount)
-      if let tunnel = message.tunnel { found(.tunnel(tunnel, request: nil), input) }
-      return
-    } catch {
-      // A server's short SOCKS replies can pass for the start of a request, but TLS ends the doubt.
-      if error == .truncated, input.firstIndex(of: "\u{16}\u{3}") == nil { throw error }
-    }
-    if input.starts(with: "\r\n") {
-      input = input.dropFirst(2)
+    if !hasRequest, try readProxyMessage(&input, found) { return }
+    if let first = input.peek(UInt8.self), " \t\r\n".utf8.contains(first) {
+      input = input.dropFirst(1)
       return
     }
     if input.starts(with: HTTP2Reader.preface) {
       mode = .http2
       return
     }
-    if input.isPrefix(of: HTTP2Reader.preface) { throw .truncated }
+    if input.starts(with: "HTTP/1.") {
+      resemblesHTTP = true
+      hasResponse = true
+      mode = .head
+      return
+    }
+    if input.isPrefix(of: HTTP2Reader.preface) || input.isPrefix(of: "HTTP/1.") { throw .truncated }
     guard let isRequest = HTTPHeadReader.beginsRequest(input) else { throw .truncated }
-    mode = isRequest ? .http1 : .hunting
+    mode = isRequest ? .head : .hunting
   }
 
   @_lifetime(input: copy input)
-  private func readHTTP1(_ input: inout ByteReader, _ found: (Finding, ByteReader) -> Void) {
+  private func readProxyMessage(_ input: inout ByteReader, _ found: (Finding, ByteReader) -> Void)
+    throws(ParseError) -> Bool
+  {
+    do throws(ParseError) {
+      let message = try ProxyMessage(parsing: input, afterSOCKSGreeting: hasSOCKSGreeting)
+      hasSOCKSGreeting = message.tunnel == nil
+      input = input.dropFirst(message.byteCount)
+      if let tunnel = message.tunnel { found(.tunnel(tunnel, request: nil), input) }
+      return true
+    } catch {
+      // A server's short SOCKS replies can pass for the start of a request, but TLS ends the doubt.
+      if error == .truncated, input.firstIndex(of: "\u{16}\u{3}") == nil { throw error }
+      return false
+    }
+  }
+
+  @_lifetime(input: copy input)
+  private func readHead(_ input: inout ByteReader, _ found: (Finding, ByteReader) -> Void) {
     let before = input.count
     switch http1.receive(&input) {
     case .reading: return
@@ -123,7 +197,12 @@ final class Preamble {
       mode = .hunting
     case .complete:
       let request = http1.request
-      mode = request.isConnect ? .start : .done
+      body = request.isComplete ? http1.body : .malformed
+      // A tunnel begins straight after a CONNECT and after its answer, whatever they claim.
+      if request.isConnect || http1.status == 200 && body == .chunked { body = .ended }
+      reviewBody()
+      guard http1.status == nil else { break }
+      hasRequest = !request.isConnect
       if let (host, port) = http1.target.map(Host.split) {
         let kind: Tunnel.Kind = request.isConnect ? .connect : .httpProxy
         let tunnel = Tunnel(kind: kind, host: host, port: port ?? (request.isConnect ? 443 : 80))
@@ -134,13 +213,23 @@ final class Preamble {
     http1 = HTTPHeadReader()
   }
 
-  /// Moves on to the next place where TLS could begin.
+  /// Moves on to the next place where TLS or a request could begin.
   @_lifetime(input: copy input)
-  private func hunt(_ input: inout ByteReader, segmentLength: Int) {
+  private func hunt(_ input: inout ByteReader, segmentLength: Int) throws(ParseError) {
     if TLSOpening.resemblesRecord(input) { resemblesTLS = true }
-    if input.starts(with: "HTTP/1.") || HTTPHeadReader.beginsWithCommonMethod(input) {
+    if input.starts(with: "HTTP/1.") {
       resemblesHTTP = true
+      hasResponse = true
     }
+    let mayBeRequest = (isLost || hasRequest) && !hasResponse && input.count >= segmentLength
+    if HTTPHeadReader.beginsWithCommonMethod(input) {
+      resemblesHTTP = true
+      if mayBeRequest {
+        mode = .head
+        return
+      }
+    }
+    if mayBeRequest, HTTPHeadReader.mayBeginWithCommonMethod(input) { throw .truncated }
     // Any of the bytes that were held back may have begun a segment.
     let skipped =
       input.count > segmentLength

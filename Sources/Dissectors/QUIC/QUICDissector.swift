@@ -107,10 +107,10 @@ final class QUICDissector: DatagramDissector {
     return true
   }
 
-  func conclude(_ flow: Flow) -> Bool {
+  func conclude(_ flow: Flow) -> Conclusion {
     guard let clientSide, log.showsHello else {
-      observer.countUnjudged(flow)
-      return true
+      _ = observer.count(.tls, flow)
+      return Conclusion(isRecognised: true)
     }
     openWaitingPackets()
     if server.initial.stream.hasGap || server.handshake.stream.hasGap {
@@ -123,8 +123,8 @@ final class QUICDissector: DatagramDissector {
     log.finish(
       flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
       sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
-    observer.report(log, of: flow, clientSide: clientSide)
-    return true
+    observer.report(log.takeObservation(), chain: log.sentChain, of: flow, clientSide: clientSide)
+    return Conclusion(isRecognised: true)
   }
 
   private func isAbandoned(_ flow: Flow) -> Bool {

@@ -39,6 +39,12 @@ final class HandshakeLog {
     observation.steps.append(Step(kind, from: sender, at: moment, alert: alert))
   }
 
+  /// Hands over what has been gathered, and starts on an empty observation.
+  func takeObservation() -> Observation {
+    recorded = 0
+    return exchange(&observation, with: Observation(kind: observation.kind))
+  }
+
   /// Takes back a step that decryption has made more exact.
   func forget(_ kind: Step.Kind, from sender: Role) {
     recorded &= ~Self.bit(for: kind, from: sender)

@@ -53,13 +53,20 @@ extension PacketDecoder {
   }
 
   private func decode(_ payload: ByteReader, along route: Route) throws(ParseError) {
-    switch route.nextHeader {
-    case 6: try decodeTCP(payload, along: route)
-    case 17: try decodeUDP(payload, along: route)
-    case 4, 41: try decodeIP(payload)
-    case 47: try decodeGRE(payload)
-    case 0, 43, 44, 51, 60: try decodeExtensionHeader(payload, along: route)
-    default: break
+    switch IPProtocol(rawValue: route.nextHeader) {
+    case .tcp: try decodeTCP(payload, along: route)
+    case .udp: try decodeUDP(payload, along: route)
+    case .ipv4, .ipv6: try decodeIP(payload)
+    case .gre: try decodeGRE(payload)
+    case .etherIP: try decodeEthernet(payload.dropFirst(2))
+    case .ethernet: try decodeEthernet(payload)
+    case .mpls: try decodeMPLS(payload)
+    case .hopByHop, .routing, .fragment, .authentication, .destinationOptions:
+      try decodeExtensionHeader(payload, along: route)
+    case .esp: passOver(.ipsec)
+    case .compressed: passOver(.ipCompression)
+    case .l2tp: passOver(.l2tp)
+    case nil: break
     }
   }
 
@@ -68,7 +75,7 @@ extension PacketDecoder {
     try descend()
     var inner = route
     inner.nextHeader = try bytes.get(at: 0)
-    if route.nextHeader == 44 {
+    if route.nextHeader == IPProtocol.fragment.rawValue {
       let field = try bytes.get(UInt16.self, at: 2)
       return try reassemble(
         bytes.dropFirst(8), along: route, nextHeader: inner.nextHeader, id: bytes.get(at: 4),
@@ -76,8 +83,8 @@ extension PacketDecoder {
         isLast: field & 1 == 0)
     }
     let units = Int(try bytes.get(UInt8.self, at: 1))
-    try decode(
-      bytes.dropFirst(route.nextHeader == 51 ? (units + 2) * 4 : (units + 1) * 8), along: inner)
+    let isAuthentication = route.nextHeader == IPProtocol.authentication.rawValue
+    try decode(bytes.dropFirst(isAuthentication ? (units + 2) * 4 : (units + 1) * 8), along: inner)
   }
 
   private func reassemble(
@@ -118,7 +125,7 @@ extension PacketDecoder {
     let payload = (length < 8 ? bytes : bytes.prefix(length)).dropFirst(8)
     // Too little is left to tell a tunnel from a datagram.
     if payload.count < 2, cutByteCount > 0 { throw .truncated }
-    if try decodeTunnel(port: destination.port, payload) { return }
+    if try decodeTunnel(payload, from: source.port, to: destination.port) { return }
     flows.receive(datagram: payload, isCut: cutByteCount > 0, from: source, to: destination)
   }
 }

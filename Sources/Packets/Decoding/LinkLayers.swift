@@ -6,8 +6,8 @@ extension PacketDecoder {
     case .ethernet: try decodeEthernet(bytes)
     case .raw, .ipv4, .ipv6: try decodeIP(bytes)
     case .null, .loop: try decodeIP(bytes.dropFirst(4))
-    case .linuxCooked: try decode(etherType: bytes.get(at: 14), bytes.dropFirst(16))
-    case .linuxCooked2: try decode(etherType: bytes.get(at: 0), bytes.dropFirst(20))
+    case .linuxCooked: try decode(etherType: EtherType(rawValue: bytes.get(at: 14)), bytes.dropFirst(16))
+    case .linuxCooked2: try decode(etherType: EtherType(rawValue: bytes.get(at: 0)), bytes.dropFirst(20))
     case .ppp, .pppSerial, .ciscoHDLC: try decodePPP(bytes)
     case .pppWithDirection: try decodePPP(bytes.dropFirst(1))
     case .pppoe: try decodePPP(bytes.dropFirst(6))
@@ -26,64 +26,57 @@ extension PacketDecoder {
   }
 
   func decodeEthernet(_ bytes: ByteReader) throws(ParseError) {
-    // Some recorders label raw IP as Ethernet.
-    if spansWholeIPPacket(bytes) { return try decodeIP(bytes) }
-    try decode(etherType: bytes.get(at: 12), bytes.dropFirst(14))
-  }
-
-  /// Whether the bytes start with an IP header that accounts for all of them, and for no frame.
-  private func spansWholeIPPacket(_ bytes: ByteReader) -> Bool {
-    guard let first = bytes.peek(UInt8.self), first == 0x45 || first >> 4 == 6 else { return false }
-    let wireLength = bytes.count &+ cutByteCount
-    let length = first == 0x45 ? bytes.peek(UInt16.self, at: 2) : bytes.peek(at: 4)
-    guard let length, Int(length) + (first == 0x45 ? 0 : 40) == wireLength else { return false }
-    // An Ethernet address can begin with the same bytes by chance.
-    return
-      switch (bytes.peek(UInt16.self, at: 12), bytes.peek(UInt8.self, at: 14).map { $0 >> 4 })
-    {
-    case (0x0800, 4), (0x0800, 6), (0x86DD, 6), (0x8100, _), (0x88A8, _): false
-    default: true
+    if let offset = MislabelledIP.offset(inEthernet: bytes, wireLength: bytes.count &+ cutByteCount) {
+      return try decodeIP(bytes.dropFirst(offset))
     }
+    try decode(etherType: EtherType(rawValue: bytes.get(at: 12)), bytes.dropFirst(14))
   }
 
-  func decode(etherType: UInt16, _ bytes: ByteReader) throws(ParseError) {
+  func decode(etherType: EtherType, _ bytes: ByteReader) throws(ParseError) {
     try descend()
     switch etherType {
-    case 0x0800, 0x86DD: try decodeIP(bytes)
-    case 0x8100, 0x88A8, 0x9100: try decode(etherType: bytes.get(at: 2), bytes.dropFirst(4))
-    case 0x8847, 0x8848: try decodeMPLS(bytes)
-    case 0x8864: try decodePPP(bytes.dropFirst(6))
-    case 0x880B: try decodePPP(bytes)
-    case 0x6558: try decodeEthernet(bytes)
-    case ...1500: try decodeSNAP(bytes)
+    case .ipv4, .ipv6: try decodeIP(bytes)
+    case .vlan, .serviceVLAN, .oldServiceVLAN:
+      try decode(etherType: EtherType(rawValue: bytes.get(at: 2)), bytes.dropFirst(4))
+    case .vnTag: try decode(etherType: EtherType(rawValue: bytes.get(at: 4)), bytes.dropFirst(6))
+    case .backboneBridge: try decodeEthernet(bytes.dropFirst(4))
+    case .mpls, .mplsMulticast: try decodeMPLS(bytes)
+    case .pppoeSession: try decodePPP(bytes.dropFirst(6))
+    case .ppp: try decodePPP(bytes)
+    case .ethernet: try decodeEthernet(bytes)
+    case .macsec: passOver(.macsec)
+    case .trill: passOver(.trill)
+    case .networkService: passOver(.networkService)
+    case _ where etherType.isLength: try decodeSNAP(bytes)
     default: break
     }
   }
 
   private func decodeSNAP(_ bytes: ByteReader) throws(ParseError) {
     guard bytes.peek(UInt16.self) == 0xAAAA else { return }
-    try decode(etherType: bytes.get(at: 6), bytes.dropFirst(8))
+    try decode(etherType: EtherType(rawValue: bytes.get(at: 6)), bytes.dropFirst(8))
   }
 
   /// RFC 1661 and 1662: the address and control bytes are optional, and an odd first byte is a
   /// compressed protocol field.
-  private func decodePPP(_ bytes: ByteReader) throws(ParseError) {
+  func decodePPP(_ bytes: ByteReader) throws(ParseError) {
     var input = bytes
     switch try input.get(UInt16.self, at: 0) {
     case 0xFF03: try input.skip(2)
-    case 0x0F00, 0x8F00: return try decode(etherType: input.get(at: 2), input.dropFirst(4))
+    case 0x0F00, 0x8F00: return try decode(etherType: EtherType(rawValue: input.get(at: 2)), input.dropFirst(4))
     default: break
     }
     let isCompressed = try input.get(UInt8.self, at: 0) & 1 == 1
-    switch try input.readInteger(byteCount: isCompressed ? 1 : 2) {
-    case 0x21, 0x57: try decodeIP(input)
-    case 0x281, 0x283: try decodeMPLS(input)
-    default: break
+    switch PPPProtocol(rawValue: try input.readInteger(byteCount: isCompressed ? 1 : 2)) {
+    case .ipv4, .ipv6: try decodeIP(input)
+    case .mpls, .mplsMulticast: try decodeMPLS(input)
+    case .compressed: passOver(.encryptedPPP)
+    case nil: break
     }
   }
 
   /// MPLS does not name its payload, so the first nibble decides (RFC 4385).
-  private func decodeMPLS(_ bytes: ByteReader) throws(ParseError) {
+  func decodeMPLS(_ bytes: ByteReader) throws(ParseError) {
     var input = bytes
     while try input.read(UInt32.self) & 0x100 == 0 {}
     switch try input.get(UInt8.self, at: 0) >> 4 {
@@ -108,9 +101,9 @@ extension PacketDecoder {
   }
 
   /// IEEE 802.11 §9.3.2: data frames that are in the clear.
-  private func decodeWiFi(_ bytes: ByteReader) throws(ParseError) {
-    let kind = try bytes.get(UInt8.self, at: 0)
-    let flags = try bytes.get(UInt8.self, at: 1)
+  func decodeWiFi(_ bytes: ByteReader, isControlSwapped: Bool = false) throws(ParseError) {
+    let kind = try bytes.get(UInt8.self, at: isControlSwapped ? 1 : 0)
+    let flags = try bytes.get(UInt8.self, at: isControlSwapped ? 0 : 1)
     guard kind & 0x4C == 0x08 else { return }
     let hasQoS = kind & 0x80 != 0
     let qosOffset = flags & 3 == 3 ? 30 : 24

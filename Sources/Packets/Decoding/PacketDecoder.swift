@@ -15,6 +15,9 @@ package final class PacketDecoder {
   package private(set) var undecodedCount: Int = 0
   package internal(set) var encryptedWiFiCount: Int = 0
 
+  /// Packets by the tunnel that kept them from being read.
+  package internal(set) var closedTunnels: [Encapsulation: Int] = [:]
+
   var fragments: FragmentTable = FragmentTable()
   /// Bytes that the snapshot length cut from the packet in hand.
   var cutByteCount: Int = 0
@@ -31,6 +34,12 @@ package final class PacketDecoder {
     } catch {
       undecodedCount += 1
     }
+  }
+
+  func passOver(_ tunnel: Encapsulation) {
+    // A capture could name every GRE protocol, and a few are enough to explain it.
+    guard closedTunnels.count < 32 || closedTunnels[tunnel] != nil else { return }
+    closedTunnels[tunnel, default: 0] += 1
   }
 
   /// Called by each layer that can contain itself.

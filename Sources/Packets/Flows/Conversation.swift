@@ -9,19 +9,23 @@ final class Conversation {
   /// What this flow last added to the tracker's total.
   var accountedByteCount: Int = 0
   var lastProgress: Progress = .searching
+  let isResumed: Bool
+  private(set) var wasReset: Bool = false
 
   private let stream: (any StreamDissector)?
   private var forward: TCPStream = TCPStream(side: .initiator)
   private var backward: TCPStream = TCPStream(side: .responder)
   private var latest: Moment
-  private var wasReset: Bool = false
+  /// A reset that waits for the bytes that were sent before it.
+  private var earlyReset: (side: Side, sequence: SequenceNumber, moment: Moment)?
   private var hasHeardPayload: Bool = false
 
-  init(_ flow: Flow, catalog: any ProtocolCatalog) {
+  init(_ flow: Flow, isResumed: Bool, catalog: any ProtocolCatalog) {
+    self.isResumed = isResumed
     self.flow = flow
     latest = flow.opened
     if flow.transport == .tcp {
-      let made = catalog.makeStreamDissector()
+      let made = isResumed ? catalog.resumeStreamDissector(for: flow) : catalog.makeStreamDissector()
       dissector = made
       stream = made
       datagrams = nil
@@ -33,8 +37,22 @@ final class Conversation {
     }
   }
 
-  var hasEnded: Bool { wasReset || forward.hasEnded && backward.hasEnded }
-  var isWaitingOnGap: Bool { forward.heldByteCount + backward.heldByteCount > 0 }
+  var isClosed: Bool { wasReset || forward.hasEnded && backward.hasEnded }
+  var isWaitingOnGap: Bool { forward.heldByteCount + backward.heldByteCount > 0 || earlyReset != nil }
+
+  /// Whether no later packet could add anything.
+  func isOver(at progress: Progress) -> Bool {
+    if forward.hasEnded, backward.hasEnded { return true }
+    return switch progress {
+    case .finished: true
+    case .resting(.initiator): forward.heldByteCount == 0
+    case .resting(.responder): backward.heldByteCount == 0
+    case .decided, .answering: wasReset && !isWaitingOnGap
+    case .searching, .following: false
+    }
+  }
+
+  func next(from side: Side) -> SequenceNumber? { side == .initiator ? forward.next : backward.next }
 
   var bufferedByteCount: Int {
     forward.bufferedByteCount + backward.bufferedByteCount + dissector.bufferedByteCount
@@ -61,9 +79,7 @@ final class Conversation {
     guard let stream else { return }
     latest = moment
     if segment.flags.contains(.reset) {
-      skipGaps()
-      wasReset = true
-      return stream.closed(by: side, isReset: true, at: moment)
+      return reset(by: side, at: segment.sequence, stream, moment: moment)
     }
     if payload.count < segment.payloadLength { flow.isCut = true }
     let start = segment.payloadStart
@@ -84,18 +100,39 @@ final class Conversation {
     if segment.flags.contains(.syn) {
       withStream(side.opposite) { $0.catchUp(stream, moment: moment) }
     }
+    if earlyReset != nil { deliverReset(to: stream, skippingGap: false) }
   }
 
-  /// Returns whether the flow was recognised.
-  func conclude() -> Bool {
-    skipGaps()
+  func conclude() -> Conclusion {
+    if let stream {
+      forward.skipGaps(stream, moment: latest)
+      backward.skipGaps(stream, moment: latest)
+      deliverReset(to: stream, skippingGap: true)
+    }
     return dissector.conclude(flow)
   }
 
-  private func skipGaps() {
-    guard let stream else { return }
-    forward.skipGaps(stream, moment: latest)
-    backward.skipGaps(stream, moment: latest)
+  private func reset(
+    by side: Side, at sequence: SequenceNumber, _ stream: any StreamDissector, moment: Moment
+  ) {
+    withStream(side) { half in
+      guard !wasReset, half.isInWindow(sequence) else { return }
+      if !half.isAnchored { half.skipGaps(stream, moment: moment) }
+      wasReset = true
+      earlyReset = (side, sequence, moment)
+    }
+    deliverReset(to: stream, skippingGap: false)
+  }
+
+  private func deliverReset(to stream: any StreamDissector, skippingGap: Bool) {
+    guard let (side, sequence, moment) = earlyReset else { return }
+    // A FIN takes one number, and no byte.
+    if let gap = next(from: side)?.distance(to: sequence), gap > 1 {
+      guard skippingGap else { return }
+      stream.missed(byteCount: gap, from: side)
+    }
+    earlyReset = nil
+    stream.closed(by: side, isReset: true, at: moment)
   }
 
   @inline(__always)

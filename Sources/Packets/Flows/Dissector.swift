@@ -23,6 +23,10 @@ package struct Flow {
   package var wasEvicted: Bool = false
   /// How long the capture went on after its last packet.
   package var quietMicroseconds: Int = 0
+  /// Whether it was recognised, and so reported, before it rested.
+  package var wasRecognised: Bool = false
+  /// The first id that no flow has yet, for a flow that holds several connections.
+  package var spareID: Int = 0
 
   package init(
     id: Int, transport: Transport, initiator: Endpoint, responder: Endpoint, opened: Moment
@@ -35,7 +39,7 @@ package struct Flow {
   }
 }
 
-package enum Progress {
+package enum Progress: Equatable {
   /// No protocol has been recognised.
   case searching
   case following
@@ -43,15 +47,39 @@ package enum Progress {
   case decided
   /// The same, but a peer is checking a certificate, which can take seconds.
   case answering
+  /// Finished for now, unless bytes of this side are waiting behind a gap.
+  case resting(Side)
   case finished
+}
+
+/// What would make a concluded stream worth reading again.
+package enum Sequel: Equatable {
+  case nothing
+  /// Whatever this side sends once it has sent so many more bytes.
+  case message(from: Side, afterByteCount: Int)
+  /// A segment that could begin a stream. Nil stands for either side.
+  case opening(from: Side?)
+}
+
+package struct Conclusion {
+  /// Whether the flow held a protocol that the dissector knows.
+  package var isRecognised: Bool
+  package var sequel: Sequel
+  /// How many ids it took, from the flow's `spareID` on.
+  package var addedIDCount: Int = 0
+
+  package init(isRecognised: Bool, sequel: Sequel = .nothing) {
+    self.isRecognised = isRecognised
+    self.sequel = sequel
+  }
 }
 
 /// Reads one flow. Bytes are borrowed: a dissector copies what must outlive the call.
 package protocol Dissector: AnyObject {
   var progress: Progress { get }
   var bufferedByteCount: Int { get }
-  /// Called last, and once. Returns whether the flow held a protocol that the dissector knows.
-  func conclude(_ flow: Flow) -> Bool
+  /// Called last, and once.
+  func conclude(_ flow: Flow) -> Conclusion
 }
 
 package protocol StreamDissector: Dissector {
@@ -59,7 +87,14 @@ package protocol StreamDissector: Dissector {
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment)
   /// Says that bytes before the next ones were not captured.
   func missed(byteCount: Int, from side: Side)
+  /// Says that the first bytes to come need not be the first that were sent.
+  func joinedLate(_ side: Side)
+  /// The other side's bytes in flight may still follow a reset.
   func closed(by side: Side, isReset: Bool, at moment: Moment)
+}
+
+extension StreamDissector {
+  package func joinedLate(_ side: Side) {}
 }
 
 package protocol DatagramDissector: Dissector {
@@ -76,6 +111,8 @@ package protocol ProtocolCatalog: AnyObject {
   /// Whether these bytes begin a new connection's handshake, on a flow thought to be done with.
   func beginsHandshake(_ bytes: ByteReader) -> Bool
   func makeStreamDissector() -> any StreamDissector
+  /// For a flow whose sequel has come.
+  func resumeStreamDissector(for flow: Flow) -> any StreamDissector
   /// Sees every datagram, and returns whether it may belong to a flow worth following.
   func inspect(datagram: ByteReader, from source: Endpoint, to destination: Endpoint) -> Bool
   /// Whether a datagram opens a connection other than the one with `tag`.
@@ -87,6 +124,7 @@ package protocol ProtocolCatalog: AnyObject {
 }
 
 extension ProtocolCatalog {
+  package func resumeStreamDissector(for flow: Flow) -> any StreamDissector { makeStreamDissector() }
   package func connected(to server: Endpoint) {}
   package func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause) {}
 }

@@ -15,6 +15,8 @@ package enum FlowLimits {
   package static let crowdedBytes: Int = 4 << 20
 
   package static let handshakeIdleSeconds: Int = 60
+  /// How long data may still be in flight after a reset.
+  package static let drainingSeconds: Int = 2
   package static let finishedIdleSeconds: Int = 900
   package static let closedIdleSeconds: Int = 15
 }

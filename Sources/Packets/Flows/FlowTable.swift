@@ -39,7 +39,17 @@ struct FlowKey: Equatable {
 /// expiring and evicting all take constant time.
 struct FlowTable {
   enum Stage: UInt8, CaseIterable {
-    case opening, active, finished, closed
+    case opening, active
+    /// Reset, but still read for what was in flight.
+    case draining
+    case finished, closed
+  }
+
+  /// What makes a finished flow active again.
+  enum Watch {
+    case nothing
+    case bytes(from: Side, at: SequenceNumber)
+    case opening(from: Side?)
   }
 
   struct Entry {
@@ -47,6 +57,7 @@ struct FlowTable {
     var initiatorIsLower: Bool
     /// Whether a dissector knew the protocol.
     var wasRecognised: Bool = false
+    var watch: Watch = .nothing
     fileprivate(set) var stage: Stage = .opening
     /// Whether a SYN gave each side's start.
     var hasSYN: (initiator: Bool, responder: Bool) = (false, false)
@@ -77,6 +88,7 @@ struct FlowTable {
         id: id, transport: transport, initiator: initiatorIsLower ? key.lower : key.upper,
         responder: initiatorIsLower ? key.upper : key.lower, opened: opened)
       flow.owner = owner
+      flow.wasRecognised = wasRecognised
       return flow
     }
   }

@@ -1,4 +1,7 @@
 struct SequenceNumber: Equatable {
+  /// The most that a receiver takes ahead while a connection is young.
+  static var window: Int { 65_535 }
+
   var rawValue: UInt32
 
   init(_ rawValue: UInt32) { self.rawValue = rawValue }

@@ -18,10 +18,25 @@ struct TCPStream {
   var heldByteCount: Int { held.payloadByteCount }
   var bufferedByteCount: Int { held.bufferedByteCount }
 
+  /// The sequence number of the next byte to deliver.
+  var next: SequenceNumber? { position.flatMap { base?.advanced(by: $0) } }
+
+  /// Whether its receiver would believe a reset with this number (RFC 9293 §3.5.3). A reset that
+  /// answers an old segment lies a little behind.
+  func isInWindow(_ sequence: SequenceNumber) -> Bool {
+    guard let base, let position else { return true }
+    let earliest = max(position - SequenceNumber.window, min(position, 0) - 1)
+    let latest = position + held.payloadByteCount + SequenceNumber.window
+    return (earliest...latest).contains(base.distance(to: sequence))
+  }
+
   /// Records where a SYN says that the stream begins.
   mutating func begin(at start: SequenceNumber) {
     // A server that answers a repeated SYN afresh may pick another number.
-    if position == 0, held.isEmpty, end == nil { (base, position) = (nil, nil) }
+    if position == 0, held.isEmpty, end == nil { 
+      base = nil
+      position = nil
+ }
     if position == nil { position = offset(of: start) }
   }
 
@@ -58,6 +73,7 @@ struct TCPStream {
     let last = sequence.map { offset(of: $0) } ?? .max
     while let next = held.firstOffset ?? (hasEnded ? nil : end), next <= last {
       if let position, next > position { dissector.missed(byteCount: next - position, from: side) }
+      if position == nil { dissector.joinedLate(side) }
       position = max(next, position ?? next)
       catchUp(dissector, moment: moment)
     }

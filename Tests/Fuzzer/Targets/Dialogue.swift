@@ -53,11 +53,13 @@ struct Dialogue {
       }
       if dissector.progress == .finished { isOpen = false }
     }
-    _ = dissector.conclude(flow)
-    expect(judged.records.count <= 1, "a flow is reported at most once")
+    flow.spareID = 2
+    let idCount = 1 + dissector.conclude(flow).addedIDCount
+    let ids = judged.records.map(\.observation.id)
+    expect(ids.isEmpty || ids == Array(1...idCount), "each connection has an id of its own")
     guard let format else { return }
     judged.closing.inputs = [InputSummary(file: "f")]
-    judged.closing.inputs[0].flowCount = 1
+    judged.closing.inputs[0].flowCount = idCount
     judged.write(as: format)
   }
 

@@ -88,10 +88,12 @@ private final class FirstByteProtocol: ProtocolCatalog, StreamDissector, Datagra
     return !has(32, datagram)
   }
 
-  func conclude(_ flow: Flow) -> Bool {
+  func conclude(_ flow: Flow) -> Conclusion {
     expect(!isConcluded, "a flow is concluded once")
     isConcluded = true
-    return progress != .searching
+    let sequel: Sequel =
+      progress == .decided ? .message(from: .initiator, afterByteCount: 1) : .opening(from: nil)
+    return Conclusion(isRecognised: progress != .searching, sequel: sequel)
   }
 
   private func take(_ bytes: ByteReader) {

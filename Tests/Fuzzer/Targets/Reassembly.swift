@@ -121,7 +121,7 @@ private final class Oracle: ProtocolCatalog, StreamDissector {
     expect(positions[end(side)] == streams[end(side)].count, "a FIN comes at the stream's end")
   }
 
-  func conclude(_ flow: Flow) -> Bool { true }
+  func conclude(_ flow: Flow) -> Conclusion { Conclusion(isRecognised: true) }
   func makeStreamDissector() -> any StreamDissector { self }
   func makeDatagramDissector() -> any DatagramDissector { fatalError("only TCP is sent") }
   func beginsStream(_ bytes: ByteReader) -> Bool { false }

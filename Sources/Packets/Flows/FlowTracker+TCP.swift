@@ -1,0 +1,178 @@
+import Evidence
+import Wire
+
+extension FlowTracker {
+  /// How far from a stream's start a segment may lie and still belong to its opening.
+  private static var openingWindow: ClosedRange<Int> { 0...1 << 20 }
+
+  @inline(__always)
+  func receive(
+    _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
+  ) {
+    let key = FlowKey(.tcp, source, destination)
+    let sourceIsLower = FlowKey.isLower(source, than: destination)
+    var found = table.find(key)
+    if let index = found, opensNewConnection(segment, payload, sourceIsLower, at: index) {
+      discard(index)
+      found = nil
+    }
+    let isSYN = segment.flags.contains(.syn)
+    if segment.flags.contains([.syn, .ack]) { catalog.connected(to: source) }
+    if found == nil, segment.flags.contains(.reset) || !isSYN && segment.payloadLength == 0 {
+      return
+    }
+    let index =
+      found ?? insert(key, initiatorIsLower: sourceIsLower != segment.flags.contains([.syn, .ack]))
+    let side: Side = table[index].initiatorIsLower == sourceIsLower ? .initiator : .responder
+
+    switch table[index].stage {
+    case .finished, .closed:
+      if !payload.isEmpty, resume(index, at: segment, payload, from: side) { break }
+      let isClosing =
+        table[index].stage == .closed || !segment.flags.isDisjoint(with: [.fin, .reset])
+      return table.move(index, to: isClosing ? .closed : .finished, clock: clock)
+    case .opening:
+      if segment.flags.contains(.reset) { return resetOpening(by: side, segment, at: index) }
+      countAttempt(segment, from: side, at: index)
+      if isSYN { recordStarts(of: segment, from: side, at: index) }
+      if segment.payloadLength == 0, !segment.flags.contains(.fin) {
+        if owner != nil, table[index].owner == nil { table[index].owner = owner }
+        return table.move(index, to: .opening, clock: clock)
+      }
+      activate(index, .tcp)
+    case .active, .draining:
+      if isSYN, table[index].conversation?.isResumed == false { recordStarts(of: segment, from: side, at: index) }
+      // Bare acknowledgements are half of all packets, and say nothing.
+      if segment.payloadLength == 0, segment.flags.isDisjoint(with: [.syn, .fin, .reset]) {
+        return
+      }
+    }
+
+    guard let conversation = table[index].conversation else { return }
+    if side == .initiator, table[index].initiatorStart == nil {
+      table[index].initiatorStart = segment.payloadStart
+    } else if side == .responder, table[index].responderStart == nil {
+      table[index].responderStart = segment.payloadStart
+    }
+    conversation.attribute(to: owner, carriesPayload: !payload.isEmpty)
+    let isCrowded = bufferedByteCount > FlowLimits.crowdedBytes
+    conversation.receive(
+      segment, payload: payload, from: side, at: moment, catalog: catalog,
+      holdLimit: isCrowded ? FlowLimits.tightHoldBytes : FlowLimits.holdBytes)
+    review(conversation, at: index)
+  }
+
+  func watch(for sequel: Sequel, of conversation: Conversation) -> FlowTable.Watch {
+    switch sequel {
+    case .nothing: return .nothing
+    case .opening(let side): return .opening(from: side)
+    case .message(let side, let byteCount):
+      // Sequence numbers wrap, so they cannot say where a very long body ends.
+      guard byteCount < 1 << 30, let next = conversation.next(from: side) else {
+        return .opening(from: side)
+      }
+      return .bytes(from: side, at: next.advanced(by: byteCount))
+    }
+  }
+
+  /// Makes a finished flow active again if this segment is what it waited for.
+  @inline(__always)
+  private func resume(_ index: Int, at segment: TCPSegment, _ payload: ByteReader, from side: Side)
+    -> Bool
+  {
+    var start = segment.payloadStart
+    switch table[index].watch {
+    case .bytes(side, let next):
+      guard next.distance(to: start) + payload.count > 0 else { return false }
+      start = next
+    case .opening(side), .opening(nil):
+      guard catalog.beginsStream(payload) else { return false }
+    default: return false
+    }
+    activate(index, .tcp, isResumed: true)
+    table[index].conversation?.begin(side, at: start)
+    if segment.flags.contains(.ack) {
+      table[index].conversation?.begin(side.opposite, at: segment.acknowledgement)
+    }
+    return true
+  }
+
+  private func countAttempt(_ segment: TCPSegment, from side: Side, at index: Int) {
+    guard side == .initiator, segment.flags.contains(.syn), !table[index].hasSYN.responder else {
+      table[index].unansweredCount = 0
+      return
+    }
+    // A capture of several interfaces holds each packet more than once.
+    let isCopy = table[index].unansweredCount > 0 && clock - table[index].lastSeen < 10_000
+    if !isCopy, table[index].unansweredCount < .max { table[index].unansweredCount += 1 }
+  }
+
+  private func resetOpening(by side: Side, _ segment: TCPSegment, at index: Int) {
+    func isStray(_ number: SequenceNumber, from side: Side) -> Bool? {
+      let start = side == .initiator ? table[index].initiatorStart : table[index].responderStart
+      return start.map { !(-1...SequenceNumber.window).contains($0.distance(to: number)) }
+    }
+    // A refusal has no number of its own yet, but acknowledges the SYN.
+    let acknowledgesStray =
+      segment.flags.contains(.ack) && isStray(segment.acknowledgement, from: side.opposite) == true
+    if isStray(segment.sequence, from: side) ?? acknowledgesStray { return }
+    guard side == .responder, table[index].unansweredCount > 0 else { return forget(index) }
+    catalog.failedToConnect(table[index].flow(over: .tcp), cause: .refused)
+    table.remove(index)
+  }
+
+  /// Tells the reuse of a pair of ports from a packet that was repeated or reordered.
+  private func opensNewConnection(
+    _ segment: TCPSegment, _ payload: ByteReader, _ sourceIsLower: Bool, at index: Int
+  ) -> Bool {
+    let isSYN = segment.flags.contains(.syn)
+    let isDone = table[index].stage == .finished || table[index].stage == .closed
+    guard isSYN || isDone && payload.peek(UInt8.self) == 0x16 else { return false }
+    let entry = table[index]
+    let isInitiator = entry.initiatorIsLower == sourceIsLower
+    let ownStart = isInitiator ? entry.initiatorStart : entry.responderStart
+    func isNear(_ start: SequenceNumber?, _ sequence: SequenceNumber) -> Bool {
+      start.map { Self.openingWindow.contains(abs($0.distance(to: sequence))) } ?? false
+    }
+    if !isSYN {
+      return catalog.beginsHandshake(payload)
+        && (!entry.wasRecognised || ownStart != nil && !isNear(ownStart, segment.sequence))
+    }
+    if segment.flags.contains(.ack) {
+      let peerStart = isInitiator ? entry.responderStart : entry.initiatorStart
+      return peerStart == nil ? isDone : !isNear(peerStart, segment.acknowledgement)
+    }
+    // A recording that is replayed repeats even its sequence numbers.
+    let isOld = abs(moment.time.microseconds - entry.opened.time.microseconds) > 2_000_000
+    // Without an answer it is Fast Open's SYN, sent again with its request.
+    let wasAnswered = entry.stage == .closed || isDone && entry.responderStart != nil
+    if wasAnswered, isOld { return true }
+    guard let ownStart else { return isDone }
+    if ownStart == segment.payloadStart { return false }
+    // Until its SYN shows up, a stream's start is only the first segment seen.
+    let hasSYN = isInitiator ? entry.hasSYN.initiator : entry.hasSYN.responder
+    return hasSYN || isDone && isOld
+      || !Self.openingWindow.contains(segment.payloadStart.distance(to: ownStart))
+  }
+
+  private func recordStarts(of segment: TCPSegment, from side: Side, at index: Int) {
+    func record(_ start: SequenceNumber, for side: Side) {
+      if side == .initiator {
+        table[index].initiatorStart = start
+        table[index].hasSYN.initiator = true
+      } else {
+        table[index].responderStart = start
+        table[index].hasSYN.responder = true
+      }
+      table[index].conversation?.begin(side, at: start)
+    }
+    record(segment.payloadStart, for: side)
+    // Under Fast Open the acknowledgement also covers data, so the SYN itself is trusted first.
+    let isPeerKnown =
+      table[index].conversation?.isAnchored(side.opposite)
+      ?? ((side == .initiator ? table[index].responderStart : table[index].initiatorStart) != nil)
+    if segment.flags.contains(.ack), !isPeerKnown {
+      record(segment.acknowledgement, for: side.opposite)
+    }
+  }
+}
