@@ -59,6 +59,8 @@ final class PeekedStream: ByteStream {
     return count > 0
   }
 
+  func skip(peeked byteCount: Int) { position = min(position + byteCount, head.count) }
+
   func read(into buffer: UnsafeMutableRawBufferPointer) throws(InputError) -> Int {
     guard position < head.count else {
       let count = try base.read(into: buffer)

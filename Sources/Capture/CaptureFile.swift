@@ -18,11 +18,24 @@ enum CaptureFile {
     -> [Warning]
   {
     switch FileKind(head: content.head) {
+    case .pcap where try skipHeaderBeforePcapng(in: content):
+      try PcapngStream.read(content, into: sink)
     case .pcap: try PcapStream(content).read(into: sink)
     case .pcapng: try PcapngStream.read(content, into: sink)
     case .compressed: throw InputError("is compressed more than \(nestingLimit) times over")
     case .other(let cause): throw InputError(cause)
     }
+  }
+
+  /// Given `-U`, Apple's tcpdump writes a pcap file's header and then a whole pcapng file.
+  private static func skipHeaderBeforePcapng(in content: PeekedStream) throws(InputError) -> Bool {
+    let headerLength = 24
+    while content.head.count < headerLength + 12, try content.peek(upTo: 4096) {}
+    guard content.head.withReader({ PcapngReader.beginsSection($0.dropFirst(headerLength)) }) else {
+      return false
+    }
+    content.skip(peeked: headerLength)
+    return true
   }
 
   static func unwrap(_ stream: any ByteStream) throws(InputError) -> PeekedStream {

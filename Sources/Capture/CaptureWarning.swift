@@ -10,6 +10,8 @@ enum CaptureWarning: WarningCause {
   case droppedByKernel(packetCount: Int)
   case interfaceFailed(cause: String)
   case deviceStopped
+  /// About one of several files that are read as one.
+  case inPart(file: String, any WarningCause)
 
   var kind: Warning.Kind {
     switch self {
@@ -17,6 +19,7 @@ enum CaptureWarning: WarningCause {
     case .damaged, .skippedBlocks: .damagedFile
     case .droppedByRecorder, .droppedByKernel: .packetsDropped
     case .interfaceFailed, .deviceStopped: .captureEnded
+    case .inPart(_, let cause): cause.kind
     }
   }
 
@@ -32,6 +35,7 @@ enum CaptureWarning: WarningCause {
     case .droppedByKernel(let count):
       "the kernel dropped \(counted(count, "packet")), so connections may be missing; narrow the traffic with --filter"
     case .interfaceFailed(let cause): "the capture ended early: \(cause)"
+    case .inPart(let file, let cause): "in \(file): \(cause.message)"
     case .deviceStopped:
       "the capture ended early: pymobiledevice3 stopped; was the device unplugged?"
     }

@@ -12,6 +12,8 @@ package final class DeviceStream: CaptureSource, @unchecked Sendable {
   package var progress: (done: Int, total: Int)? { nil }
   package var isLive: Bool { true }
 
+  package static var isAvailable: Bool { ChildProcess.find("pymobiledevice3") != nil }
+
   package init(udid: String, durationMilliseconds: Int?) throws(InputError) {
     guard let tool = ChildProcess.find("pymobiledevice3") else {
       let xcode = System.isMacOS ? "Xcode, for rvictl, or " : ""
@@ -20,7 +22,8 @@ package final class DeviceStream: CaptureSource, @unchecked Sendable {
     }
     let pipe = try ChildProcess.makePipe()
     defer { close(pipe.write) }
-    (name, self.durationMilliseconds) = (udid, durationMilliseconds)
+    name = udid
+    self.durationMilliseconds = durationMilliseconds
     stream = DescriptorStream(pipe.read)
     // It prints a hex dump on standard output even with --out, so the capture needs its own descriptor.
     child = try ChildProcess(

@@ -28,7 +28,9 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
         isRefused ? "no permission to capture (\(message.text)); run it with sudo" : message.text,
         in: name)
     }
-    (self.name, self.handle, self.durationMilliseconds) = (name, handle, durationMilliseconds)
+    self.name = name
+    self.handle = handle
+    self.durationMilliseconds = durationMilliseconds
     // These fail only on a handle that is already active.
     pcap_set_snaplen(handle, 262_144)
     pcap_set_promisc(handle, 1)
@@ -58,12 +60,19 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
   deinit { pcap_close(handle) }
 
   package func read(into sink: some CaptureSink) -> [Warning] {
-    var end = durationMilliseconds.map { System.uptimeMilliseconds + $0 } ?? .max
+    var end = durationMilliseconds.map { System.uptimeMilliseconds + $0 } ?? .max / 2
     var frameCount = 0
     var warnings: [Warning] = []
-    // The last batch is still in the kernel when the end comes, so it is waited out.
-    while System.uptimeMilliseconds - 2 * Self.batchMilliseconds < end {
-      let status = forEachPacket(from: handle, limit: 4096, counting: &frameCount, into: sink)
+    var isDrained = false
+    while !isDrained {
+      // The last batch is still in the kernel when the end comes, so it is waited out.
+      let overtime = System.uptimeMilliseconds - 2 * Self.batchMilliseconds - end
+      let (status, latest) = forEachPacket(
+        from: handle, limit: 4096, counting: &frameCount, into: sink)
+      // A reader that has fallen behind goes on until its packets are from after the end.
+      isDrained =
+        overtime >= 0
+        && (status == 0 || latest.microseconds >= System.now.microseconds - overtime * 1000)
       guard status >= 0 else {
         warnings.append(
           Warning(capture: .interfaceFailed(cause: PcapMessage.text(of: handle))))

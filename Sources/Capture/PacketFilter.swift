@@ -27,23 +27,28 @@ package final class PacketFilter {
   package static var libraryVersion: String { String(cString: pcap_lib_version()) }
 
   package func matches(_ bytes: ByteReader, header: PacketHeader) -> Bool {
-    var (frame, linkType) = (bytes, header.linkType)
-    let isMislabelled =
-      linkType == .ethernet && bytes.peek(UInt16.self, at: 12) == 0x0800
-      && bytes.peek(UInt8.self, at: 14).map { $0 >> 4 } == 6
-    if linkType == .null || linkType == .loop || isMislabelled {
-      // These headers name the IP version wrongly, or by another system's number.
-      frame = bytes.dropFirst(isMislabelled ? 14 : 4)
-      linkType = .raw
-    }
+    let offset = Self.offsetOfBareIP(in: bytes, header: header)
+    let frame = bytes.dropFirst(offset ?? 0)
+    let linkType = offset == nil ? header.linkType : .raw
     guard var program = program(for: linkType) else { return false }
     let wireLength = header.originalLength - (bytes.count - frame.count)
     var record = pcap_pkthdr()
-    (record.caplen, record.len) = (UInt32(clamping: frame.count), UInt32(clamping: wireLength))
+    record.caplen = UInt32(clamping: frame.count)
+    record.len = UInt32(clamping: wireLength)
     return frame.withUnsafeBytes {
       pcap_offline_filter(&program, &record, $0.baseAddress?.assumingMemoryBound(to: UInt8.self))
         != 0
     }
+  }
+
+  /// Where the packet begins behind a header that BPF would misread: one that is not what its label
+  /// says, or that names the IP version wrongly or by another system's number.
+  private static func offsetOfBareIP(in bytes: ByteReader, header: PacketHeader) -> Int? {
+    if header.linkType == .null || header.linkType == .loop { return 4 }
+    guard header.linkType == .ethernet else { return nil }
+    if MislabelledIP.isIPv6LabelledIPv4(bytes) { return 14 }
+    return MislabelledIP.offset(
+      inEthernet: bytes, wireLength: max(header.originalLength, bytes.count))
   }
 
   private func program(for linkType: LinkType) -> bpf_program? {

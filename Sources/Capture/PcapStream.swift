@@ -46,8 +46,8 @@ final class PcapStream {
 
   private func readPackets(_ handle: OpaquePointer, into sink: some PacketSink) -> [Warning] {
     var frameCount = 0
-    guard forEachPacket(from: handle, limit: .max, counting: &frameCount, into: sink) == PCAP_ERROR
-    else { return [] }
+    let (status, _) = forEachPacket(from: handle, limit: .max, counting: &frameCount, into: sink)
+    guard status == PCAP_ERROR else { return [] }
     if hasEnded { return [Warning(capture: .cutShort(afterFrame: frameCount))] }
     let cause = readFailure?.cause ?? PcapMessage.text(of: handle)
     return [Warning(capture: .damaged(afterFrame: frameCount, cause: cause))]
@@ -65,19 +65,21 @@ final class PcapStream {
   }
 }
 
-/// Hands over packets until there are no more for now, and returns libpcap's last status.
+/// Hands over packets until there are no more for now, and returns libpcap's last status and the
+/// last packet's time.
 func forEachPacket(
   from handle: OpaquePointer, limit: Int, counting frameCount: inout Int, into sink: some PacketSink
-) -> Int32 {
+) -> (status: Int32, latest: Timestamp) {
   let linkType = LinkType(rawValue: UInt16(truncatingIfNeeded: pcap_datalink(handle)))
   var record: UnsafeMutablePointer<pcap_pkthdr>?
   var data: UnsafePointer<UInt8>?
+  var time = Timestamp.epoch
   for _ in 0..<limit {
     let status = pcap_next_ex(handle, &record, &data)
-    guard status == 1, let record = record?.pointee else { return status }
+    guard status == 1, let record = record?.pointee else { return (status, time) }
     frameCount += 1
     // A file's seconds are unsigned, but libpcap extends their sign.
-    let time = Timestamp(
+    time = Timestamp(
       seconds: Int(UInt32(truncatingIfNeeded: record.ts.tv_sec)),
       microseconds: Int(record.ts.tv_usec))
     let bytes = UnsafeRawBufferPointer(start: data, count: Int(record.caplen))
@@ -85,7 +87,7 @@ func forEachPacket(
       ByteReader(bytes.bytes),
       header: PacketHeader(time: time, linkType: linkType, originalLength: Int(record.len)))
   }
-  return 1
+  return (1, time)
 }
 
 /// The buffer in which libpcap explains a failure.

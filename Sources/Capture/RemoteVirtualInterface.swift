@@ -33,7 +33,7 @@ package final class RemoteVirtualInterface {
       let hint =
         answer.includes("bootstrap_look_up")
         ? "load its daemon: sudo launchctl load -w /Library/Apple/System/Library/LaunchDaemons/com.apple.rpmuxd.plist"
-        : "check that the device is attached, unlocked and trusts this Mac; xcrun xctrace list devices gives the UDID"
+        : "check that the device is attached, unlocked and trusts this Mac, and that Apple's system extension is allowed in System Settings, under Privacy & Security; xcrun xctrace list devices gives the UDID"
       throw InputError(
         "rvictl made no interface (\(answer.split(whereSeparator: \.isWhitespace).joined(separator: " "))); \(hint)",
         in: udid)

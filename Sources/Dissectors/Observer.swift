@@ -47,7 +47,8 @@ package final class Observer: ProtocolCatalog {
 
   private var names: DNSNames = DNSNames()
   /// By flow id.
-  private var histories: RecentCache<Int, CleartextHistory> = RecentCache(capacity: historyByteLimit)
+  private var histories: RecentCache<Int, CleartextHistory> = RecentCache(
+    capacity: historyByteLimit)
   private var unreachable: UnreachablePorts = UnreachablePorts()
   private var fullHandshakes: RecentCache<Origin, (chain: SentChain, negotiation: Negotiation)> =
     RecentCache(capacity: sessionByteLimit)
@@ -83,7 +84,8 @@ package final class Observer: ProtocolCatalog {
   package func makeDatagramDissector() -> any DatagramDissector { QUICDissector(observer: self) }
 
   package func resumeStreamDissector(for flow: Flow) -> any StreamDissector {
-    TCPDissector(observer: self, resuming: histories.removeValue(for: flow.id) ?? CleartextHistory())
+    TCPDissector(
+      observer: self, resuming: histories.removeValue(for: flow.id) ?? CleartextHistory())
   }
 
   package func beginsStream(_ bytes: ByteReader) -> Bool {
@@ -156,7 +158,9 @@ package final class Observer: ProtocolCatalog {
 
   func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
 
-  func report(_ observation: consuming Observation, chain: SentChain?, of flow: Flow, clientSide: Side) {
+  func report(
+    _ observation: consuming Observation, chain: SentChain?, of flow: Flow, clientSide: Side
+  ) {
     let chain = complete(&observation, of: flow, clientSide: clientSide, sent: chain)
     emit(observation, chain)
   }

@@ -2,7 +2,7 @@ import Evidence
 import Wire
 
 /// What a capture records about a packet, besides its bytes.
-package struct PacketHeader {
+package struct PacketHeader: Sendable {
   package var time: Timestamp
   package var linkType: LinkType
   /// The length on the wire, which exceeds the captured length under a short snapshot.

@@ -49,6 +49,19 @@ import Wire
         Pcapng(.big).file(Array(packets[50...]))))
   }
 
+  @Test func pcapngBehindAPcapHeader() throws { try expectSame(pcap([]) + Pcapng().file(packets)) }
+
+  @Test(arguments: [[], hex("02000000")]) func bareIPLabelledEthernet(family: Bytes) throws {
+    let bare = packets.filter { Segment(frame: $0.bytes)?.flags != nil }.map {
+      $0.rewritten { family + $0[14...] }
+    }
+    #expect(try Reading(bare).records.count == 12)
+    for (expression, isMatch) in [("tcp", true), ("udp", false)] {
+      let filter = try PacketFilter(expression)
+      #expect(bare[0].bytes.withReader { filter.matches($0, header: bare[0].header) } == isMatch)
+    }
+  }
+
   @Test(arguments: ["gzip", "zstd", "xz", "bzip2", "lz4"].filter(isInstalled))
   func compressed(program: String) throws {
     try expectSame(piped(pcap(packets), through: program + " -c"))

@@ -30,7 +30,8 @@ import Wire
   }
 
   @Test(arguments: [1, 7, 16_000], 0..<4) func givesOneRecordForEachHost(size: Int, seed: Int) {
-    let chunks = "\(String(Self.decoy.utf8.count, radix: 16));x\r\n\(Self.decoy)\r\n0\r\nA: b\r\n\r\n"
+    let chunks =
+      "\(String(Self.decoy.utf8.count, radix: 16));x\r\n\(Self.decoy)\r\n0\r\nA: b\r\n\r\n"
     let turns = [
       Self.get("a"), Self.ok, Self.get("A"), Self.ok,
       Self.post("b", "Content-Length: \(Self.decoy.utf8.count)"), client(Self.decoy), Self.ok,
@@ -54,7 +55,8 @@ import Wire
     listener.feed(Array(segments[..<3]))
     #expect(listener.sightings.count == 1)
     listener.feed((1...300).map { Packet([], microseconds: Packet.ordinaryTime + $0 * 1_000_000) })
-    listener.feed(segments[3...].map { Packet($0.ip, microseconds: Packet.ordinaryTime + 300_000_000) })
+    listener.feed(
+      segments[3...].map { Packet($0.ip, microseconds: Packet.ordinaryTime + 300_000_000) })
     #expect(listener.sightings.map(\.host.name) == ["a", "b"])
     #expect(listener.sightings.map(\.opened.frame) == [1, 305])
   }

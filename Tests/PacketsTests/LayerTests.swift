@@ -201,7 +201,9 @@ private func udp(port: UInt16, _ header: String, _ body: Bytes) -> Bytes {
     #expect(transcript.decoder.closedTunnels == [tunnel: 1])
   }
 
-  @Test(arguments: [4754, 5247, 3544, 4789, 6081, 2152]) func aTunnelsPortAloneMakesNoTunnel(port: UInt16) {
+  @Test(arguments: [4754, 5247, 3544, 4789, 6081, 2152]) func aTunnelsPortAloneMakesNoTunnel(
+    port: UInt16
+  ) {
     #expect(Transcript([Packet(udp(port: port, "", utf8("plain")))]).requests == ["plain"])
   }
 }

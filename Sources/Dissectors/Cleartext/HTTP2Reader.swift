@@ -32,7 +32,9 @@ struct HTTP2Reader {
   }
 
   var bufferedByteCount: Int { frame.count + block.count }
-  var byteCountBeforeNextFrame: Int? { hasRequest && bufferedByteCount == 0 ? skippedByteCount : nil }
+  var byteCountBeforeNextFrame: Int? {
+    hasRequest && bufferedByteCount == 0 ? skippedByteCount : nil
+  }
 
   /// Returns false at a limit, after which nothing more can be read.
   mutating func receive(_ bytes: ByteReader, _ found: (CleartextRequest) -> Void) -> Bool {

@@ -46,7 +46,9 @@ struct HTTPHeadReader {
 
   /// Whether what was read is surely a request, even if it ends here.
   var isRequest: Bool {
-    hasStartLine ? status == nil : line.withReader(Self.beginsWithCommonMethod)
+    guard !hasStartLine else { return status == nil }
+    // Other protocols have a CONNECT too, so that takes its whole line.
+    return line.withReader { Self.beginsWithCommonMethod($0) && !$0.starts(with: "CONNECT ") }
   }
 
   /// Leaves `input` after the head, or after the line that showed it to be something else.
@@ -100,7 +102,8 @@ struct HTTPHeadReader {
   }
 
   private mutating func readHeader(_ line: ByteReader) {
-    guard let colon = line.prefix("transfer-encoding:".utf8.count).firstIndex(of: UInt8(ascii: ":")) else { return }
+    guard let colon = line.prefix("transfer-encoding:".utf8.count).firstIndex(of: UInt8(ascii: ":"))
+    else { return }
     var value = line.dropFirst(colon + 1)
     while let byte = value.peek(UInt8.self), byte <= 0x20 { value = value.dropFirst(1) }
     while let byte = value.peek(UInt8.self, at: value.count - 1), byte <= 0x20 {

@@ -85,7 +85,9 @@ extension TCPDissector {
     if server.tls == nil {
       if !server.isWhole || server.preamble?.resemblesTLS == true {
         log.serverObstacle = .packetsMissing
-      } else if server.huntedByteCount > 0 || server.preamble?.hasResponse == true, log.observation.tunnel == nil {
+      } else if server.huntedByteCount > 0 || server.preamble?.hasResponse == true,
+        log.observation.tunnel == nil
+      {
         log.record(.notTLS, from: .server, at: latest)
       }
     }

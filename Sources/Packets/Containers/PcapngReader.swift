@@ -52,12 +52,17 @@ package struct PcapngReader {
     }
   }
 
+  package static func beginsSection(_ bytes: ByteReader) -> Bool {
+    bytes.peek() == magic && byteOrder(ofSection: bytes) != nil
+  }
+
+  private static func byteOrder(ofSection block: ByteReader) -> ByteOrder? {
+    [.big, .little].first { block.peek(UInt32.self, at: 8, order: $0) == 0x1A2B_3C4D }
+  }
+
   private mutating func startSection(_ block: ByteReader) throws(Damage) {
-    switch block.peek(UInt32.self, at: 8) {
-    case 0x1A2B_3C4D: order = .big
-    case 0x4D3C_2B1A: order = .little
-    default: throw .notABlock
-    }
+    guard let order = Self.byteOrder(ofSection: block) else { throw .notABlock }
+    self.order = order
     if let major = block.peek(UInt16.self, at: 12, order: order), major != 1 {
       throw .unsupportedVersion(Int(major))
     }

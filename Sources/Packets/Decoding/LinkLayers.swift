@@ -6,8 +6,10 @@ extension PacketDecoder {
     case .ethernet: try decodeEthernet(bytes)
     case .raw, .ipv4, .ipv6: try decodeIP(bytes)
     case .null, .loop: try decodeIP(bytes.dropFirst(4))
-    case .linuxCooked: try decode(etherType: EtherType(rawValue: bytes.get(at: 14)), bytes.dropFirst(16))
-    case .linuxCooked2: try decode(etherType: EtherType(rawValue: bytes.get(at: 0)), bytes.dropFirst(20))
+    case .linuxCooked:
+      try decode(etherType: EtherType(rawValue: bytes.get(at: 14)), bytes.dropFirst(16))
+    case .linuxCooked2:
+      try decode(etherType: EtherType(rawValue: bytes.get(at: 0)), bytes.dropFirst(20))
     case .ppp, .pppSerial, .ciscoHDLC: try decodePPP(bytes)
     case .pppWithDirection: try decodePPP(bytes.dropFirst(1))
     case .pppoe: try decodePPP(bytes.dropFirst(6))
@@ -26,7 +28,8 @@ extension PacketDecoder {
   }
 
   func decodeEthernet(_ bytes: ByteReader) throws(ParseError) {
-    if let offset = MislabelledIP.offset(inEthernet: bytes, wireLength: bytes.count &+ cutByteCount) {
+    if let offset = MislabelledIP.offset(inEthernet: bytes, wireLength: bytes.count &+ cutByteCount)
+    {
       return try decodeIP(bytes.dropFirst(offset))
     }
     try decode(etherType: EtherType(rawValue: bytes.get(at: 12)), bytes.dropFirst(14))
@@ -63,7 +66,8 @@ extension PacketDecoder {
     var input = bytes
     switch try input.get(UInt16.self, at: 0) {
     case 0xFF03: try input.skip(2)
-    case 0x0F00, 0x8F00: return try decode(etherType: EtherType(rawValue: input.get(at: 2)), input.dropFirst(4))
+    case 0x0F00, 0x8F00:
+      return try decode(etherType: EtherType(rawValue: input.get(at: 2)), input.dropFirst(4))
     default: break
     }
     let isCompressed = try input.get(UInt8.self, at: 0) & 1 == 1

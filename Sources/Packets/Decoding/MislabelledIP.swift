@@ -13,6 +13,11 @@ package enum MislabelledIP {
     return isWholePacket(bytes.dropFirst(4), wireLength: wireLength - 4) ? 4 : nil
   }
 
+  /// The same recorders put one made-up Ethernet header before packets of either version.
+  package static func isIPv6LabelledIPv4(_ frame: ByteReader) -> Bool {
+    frame.peek(at: 12) == EtherType.ipv4.rawValue && (frame.peek(UInt8.self, at: 14) ?? 0) >> 4 == 6
+  }
+
   @inline(__always)
   private static func hasLikelyEtherType(_ bytes: ByteReader) -> Bool {
     guard let type = bytes.peek(UInt16.self, at: 12) else { return false }

@@ -73,6 +73,7 @@ extension PacketDecoder {
       if bytes.peek(UInt32.self) != 0 { passOver(.ipsec) }
     case .openVPN where first >> 3 == 6 || first >> 3 == 9: passOver(.openVPN)
     case .vxlanGPE where first & 0xF8 == 0x08: passOver(.vxlanGPE)
+    case .lisp where bytes.count <= 8 && cutByteCount > 0: throw .truncated
     case .lisp where bytes.peek(UInt8.self, at: 8).map({ $0 >> 4 == 4 || $0 >> 4 == 6 }) == true:
       try decodeIP(bytes.dropFirst(8))  // RFC 9300
     case .tzsp where first == 1 && second <= 1: passOver(.tzsp)

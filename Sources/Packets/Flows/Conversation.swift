@@ -25,7 +25,8 @@ final class Conversation {
     self.flow = flow
     latest = flow.opened
     if flow.transport == .tcp {
-      let made = isResumed ? catalog.resumeStreamDissector(for: flow) : catalog.makeStreamDissector()
+      let made =
+        isResumed ? catalog.resumeStreamDissector(for: flow) : catalog.makeStreamDissector()
       dissector = made
       stream = made
       datagrams = nil
@@ -38,7 +39,9 @@ final class Conversation {
   }
 
   var isClosed: Bool { wasReset || forward.hasEnded && backward.hasEnded }
-  var isWaitingOnGap: Bool { forward.heldByteCount + backward.heldByteCount > 0 || earlyReset != nil }
+  var isWaitingOnGap: Bool {
+    forward.heldByteCount + backward.heldByteCount > 0 || earlyReset != nil
+  }
 
   /// Whether no later packet could add anything.
   func isOver(at progress: Progress) -> Bool {
@@ -52,7 +55,9 @@ final class Conversation {
     }
   }
 
-  func next(from side: Side) -> SequenceNumber? { side == .initiator ? forward.next : backward.next }
+  func next(from side: Side) -> SequenceNumber? {
+    side == .initiator ? forward.next : backward.next
+  }
 
   var bufferedByteCount: Int {
     forward.bufferedByteCount + backward.bufferedByteCount + dissector.bufferedByteCount

@@ -124,7 +124,9 @@ package protocol ProtocolCatalog: AnyObject {
 }
 
 extension ProtocolCatalog {
-  package func resumeStreamDissector(for flow: Flow) -> any StreamDissector { makeStreamDissector() }
+  package func resumeStreamDissector(for flow: Flow) -> any StreamDissector {
+    makeStreamDissector()
+  }
   package func connected(to server: Endpoint) {}
   package func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause) {}
 }

@@ -41,7 +41,9 @@ extension FlowTracker {
       }
       activate(index, .tcp)
     case .active, .draining:
-      if isSYN, table[index].conversation?.isResumed == false { recordStarts(of: segment, from: side, at: index) }
+      if isSYN, table[index].conversation?.isResumed == false {
+        recordStarts(of: segment, from: side, at: index)
+      }
       // Bare acknowledgements are half of all packets, and say nothing.
       if segment.payloadLength == 0, segment.flags.isDisjoint(with: [.syn, .fin, .reset]) {
         return

@@ -103,7 +103,8 @@ package final class FlowTracker {
   }
 
   func activate(_ index: Int, _ transport: Transport, isResumed: Bool = false) {
-    let conversation = Conversation(table[index].flow(over: transport), isResumed: isResumed, catalog: catalog)
+    let conversation = Conversation(
+      table[index].flow(over: transport), isResumed: isResumed, catalog: catalog)
     if !isResumed {
       if let start = table[index].initiatorStart { conversation.begin(.initiator, at: start) }
       if let start = table[index].responderStart { conversation.begin(.responder, at: start) }
@@ -111,7 +112,9 @@ package final class FlowTracker {
     if transport == .udp { activeDatagramFlowCount += 1 }
     table[index].conversation = conversation
     table.move(index, to: .active, clock: clock)
-    if table.count(in: .active) + table.count(in: .draining) > FlowLimits.activeCount { evictOldest() }
+    if table.count(in: .active) + table.count(in: .draining) > FlowLimits.activeCount {
+      evictOldest()
+    }
   }
 
   func review(_ conversation: Conversation, at index: Int) {

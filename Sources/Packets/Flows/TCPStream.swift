@@ -33,10 +33,10 @@ struct TCPStream {
   /// Records where a SYN says that the stream begins.
   mutating func begin(at start: SequenceNumber) {
     // A server that answers a repeated SYN afresh may pick another number.
-    if position == 0, held.isEmpty, end == nil { 
+    if position == 0, held.isEmpty, end == nil {
       base = nil
       position = nil
- }
+    }
     if position == nil { position = offset(of: start) }
   }
 

@@ -1,0 +1,50 @@
+import Capture
+import Evidence
+import Pipeline
+import Support
+import Synthetic
+import Testing
+import Wire
+
+/// However a capture is dealt out over files, joining them gives the whole file's report.
+@Suite struct JoinTests {
+  let packets: [Packet]
+
+  init() throws {
+    packets = try recording("demo.pcapng").enumerated().map { index, packet in
+      Packet(packet.bytes, link: packet.linkType, microseconds: Packet.ordinaryTime + index * 100)
+    }
+  }
+
+  private func joined(_ files: [Bytes]) throws -> Reading {
+    let scratch = try Scratch()
+    defer { withExtendedLifetime(scratch) {} }
+    let paths = try files.enumerated().map { try scratch.write("ring.pcap\($0)", $1) }
+    return try Reading(.packets(JoinedCapture(paths: paths.sorted(by: >))))
+  }
+
+  @Test(arguments: [3, 50]) func rotatedFiles(size: Int) throws {
+    let parts = stride(from: 0, to: packets.count, by: size).map {
+      Array(packets[$0...].prefix(size))
+    }
+    let files = parts.enumerated().map { $0.isMultiple(of: 2) ? pcap($1) : Pcapng().file($1) }
+    let reading = try joined(files + [pcap([])])
+    #expect(try reading.json == Reading(packets).json)
+    #expect(reading.warnings.isEmpty)
+  }
+
+  @Test(arguments: 0..<3) func overlappingFiles(seed: Int) throws {
+    var generator = SeededGenerator(seed: seed)
+    var parts: [[Packet]] = Array(repeating: [], count: 4)
+    for packet in packets { parts[.random(in: 0..<4, using: &generator)].append(packet) }
+    #expect(try joined(parts.map { pcap($0) }).json == Reading(packets).json)
+  }
+
+  @Test func namesTheFileThatIsDamaged() throws {
+    let cut = Array(pcap(Array(packets[50...])).dropLast(3))
+    let reading = try joined([pcap(Array(packets[..<50])), cut, []])
+    #expect(reading.records.count == 12)
+    #expect(reading.warnings.map(\.kind) == [.truncatedFile])
+    #expect(reading.warnings.first?.message.contains("ring.pcap1") == true)
+  }
+}
