@@ -38,7 +38,7 @@ func library(_ name: String, pkgConfig: String? = nil, brew: [String] = []) -> T
 
 let base: [Target.Dependency] = ["Wire", "Text", "Evidence"]
 let traffic: [Target.Dependency] = base + ["Packets", "Dissectors"]
-let rules: [Target.Dependency] = base + ["PropertyList", "ATS", "Advice"]
+let rules: [Target.Dependency] = base + ["PropertyList", "ATS", "Readers", "Advice"]
 let edges: [Target.Dependency] = ["Platform", "Capture", "Cryptography", "AppBundle", "Probe"]
 let belowPipeline: [Target.Dependency] = rules + ["Packets", "Dissectors"] + edges
 let belowCLI: [Target.Dependency] = belowPipeline + ["Pipeline", "Reports"]
@@ -66,7 +66,8 @@ let modules: [Target] = [
   module("Packets", uses: base, isOnPacketPath: true),
   module("Dissectors", uses: base + ["Packets"], isOnPacketPath: true),
   module("ATS", uses: base + ["PropertyList", "CIDN"]),
-  module("Advice", uses: base + ["PropertyList", "ATS"]),
+  module("Readers", uses: base + ["PropertyList", "Dissectors", "ATS"]),
+  module("Advice", uses: base + ["PropertyList", "ATS", "Readers"]),
 
   module("Platform", uses: ["Wire", "Text"]),
   module(
@@ -101,6 +102,7 @@ let toolAndTests: [Target] = [
   tests("PropertyListTests", uses: ["Wire", "Text", "PropertyList"]),
   tests("PacketsTests", uses: synthetic),
   tests("DissectorsTests", uses: synthetic),
+  tests("ReadersTests", uses: base + ["Readers", "Platform"]),
   tests("CryptographyTests", uses: synthetic),
   tests("AppBundleTests", uses: ["Wire", "Text", "PropertyList", "AppBundle"]),
   tests("ATSTests", uses: belowCLI + ["Support"]),

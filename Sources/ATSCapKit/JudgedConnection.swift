@@ -44,7 +44,7 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
       }
     failedRules = record.judgement.ids(.fail)
     let heading =
-      "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file), frame \(observation.opened.frame))"
+      "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file)\(observation.frame.map { ", frame \($0)" } ?? ""))"
     let reasons = record.judgement.findings.filter { $0.status != .note }.map {
       "  \($0.topic.id): \($0.message)\($0.remedy.map { " " + $0 } ?? "")"
     }

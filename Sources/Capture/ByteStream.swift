@@ -43,7 +43,13 @@ final class PeekedStream: ByteStream {
   private(set) var head: [UInt8] = []
   /// How many bytes have been read.
   private(set) var position: Int = 0
-  private let base: any ByteStream
+  /// Nil when `head` is all that there is.
+  private let base: (any ByteStream)?
+
+  init(whole bytes: [UInt8]) {
+    base = nil
+    head = bytes
+  }
 
   init(_ base: any ByteStream, peeking byteCount: Int) throws(InputError) {
     self.base = base
@@ -54,7 +60,7 @@ final class PeekedStream: ByteStream {
   func peek(upTo byteCount: Int) throws(InputError) -> Bool {
     let chunk = UnsafeMutableRawBufferPointer.allocate(byteCount: byteCount, alignment: 1)
     defer { chunk.deallocate() }
-    let count = try base.read(into: chunk)
+    let count = try base?.read(into: chunk) ?? 0
     head += chunk[..<count]
     return count > 0
   }
@@ -63,7 +69,7 @@ final class PeekedStream: ByteStream {
 
   func read(into buffer: UnsafeMutableRawBufferPointer) throws(InputError) -> Int {
     guard position < head.count else {
-      let count = try base.read(into: buffer)
+      let count = try base?.read(into: buffer) ?? 0
       position += count
       return count
     }

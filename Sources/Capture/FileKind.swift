@@ -47,7 +47,8 @@ enum FileKind {
     if text.unicodeScalars.prefix(1024).allSatisfy({
       $0.value >= 0x20 && $0 != "\u{FFFD}" || $0 == "\n" || $0 == "\t"
     }) {
-      return "is text, not a capture; tcpdump prints text unless it is given -w FILE"
+      return
+        "is text, but no log, HAR file or list of URLs; tcpdump prints text unless it is given -w FILE"
     }
     return "is not a pcap or pcapng capture; editcap may be able to convert it"
   }

@@ -5,12 +5,13 @@ import Wire
 /// A file or pipe, decompressed, whose first bytes say how to read it. A pipe cannot be opened
 /// twice, so this object is also the way to read it.
 package final class OpenedInput: CaptureSource, @unchecked Sendable {
+  private static let utf16ByteLimit: Int = 64 << 20
   private static let chunkByteCount: Int = 64 << 10
 
   package let name: String
   package let isLive: Bool = false
   private let file: DescriptorStream
-  private let content: PeekedStream
+  private var content: PeekedStream
   private var deadline: Int = .max
 
   package init(path: String) throws(InputError) {
@@ -27,12 +28,25 @@ package final class OpenedInput: CaptureSource, @unchecked Sendable {
   package var progress: (done: Int, total: Int)? { file.byteCount.map { (file.position, $0) } }
 
   /// The first bytes, which reading still delivers.
-  package var head: [UInt8] { content.head }
+  package var head: [UInt8] { Array(content.head.prefix(2 * Self.chunkByteCount)) }
 
   package var isCapture: Bool {
     switch FileKind(head: head) {
     case .pcap, .pcapng: true
     case .compressed, .other: false
+    }
+  }
+
+  /// Makes text with UTF-16's byte-order mark read as UTF-8, which needs it whole. What is no such
+  /// text, or is over the limit, keeps its head and can no longer be read.
+  package func convertFromUTF16() {
+    guard head.starts(with: [0xFF, 0xFE]) || head.starts(with: [0xFE, 0xFF]) else { return }
+    var bytes: [UInt8] = []
+    while let chunk = try? nextChunk(), bytes.count <= Self.utf16ByteLimit {
+      bytes += chunk
+      guard chunk.isEmpty else { continue }
+      if let text = try? SmallFile(bytes: bytes).utf8() { content = PeekedStream(whole: text) }
+      return
     }
   }
 

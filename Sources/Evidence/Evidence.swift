@@ -31,4 +31,6 @@ package enum Obstacle: String, Sendable {
   case limitReached = "limit-reached"
   /// An anonymous or pre-shared-key handshake, or one with a raw public key.
   case noCertificate = "no-certificate"
+  /// The input is a log, an export or a URL, which holds no packets.
+  case notRecorded = "not-recorded"
 }

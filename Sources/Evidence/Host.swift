@@ -8,6 +8,8 @@ package struct Host: Hashable, Sendable {
     case address
     /// Inferred from a DNS answer, because the hello was not captured.
     case dns
+    /// From an input other than packets.
+    case url
   }
 
   /// Longer than any DNS name, and short enough to keep.

@@ -25,6 +25,8 @@ package struct Observation: Sendable {
   package var host: Host = .hidden
   package var tunnel: Tunnel?
   package var request: CleartextRequest?
+  /// Nil for packets.
+  package var account: Account?
 
   /// The server name indication, as sent.
   package var serverName: String?

@@ -5,6 +5,8 @@ import Wire
 /// What one capture held, besides its judged connections.
 package struct InputSummary: Equatable, Sendable {
   package var file: String
+  /// Nil for a capture.
+  package var evidence: Account.Kind?
   package var packetCount: Int = 0
   /// How many connection ids it used up; the next file's ids follow on.
   package var flowCount: Int = 0

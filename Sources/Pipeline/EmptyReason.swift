@@ -11,6 +11,8 @@ enum EmptyReason: WarningCause {
   case unselected(count: Int, by: [String], isImplied: Bool)
   case beganBeforeRecording
   case noKnownProtocol(packetCount: Int)
+  case noLoads(Account.Kind)
+  case hostsHidden
   case noConnection
 
   /// Nil unless the selection left something out.
@@ -33,7 +35,7 @@ enum EmptyReason: WarningCause {
     case .hidden(let warning): warning.message
     case .filteredOut(let count): "the filter matched none of \(counted(count, "packet"))"
     case .noProcessesNamed:
-      "the capture names no processes, so --process selects nothing; record with rvictl, pktap or pymobiledevice3"
+      "the input names no processes, so --process selects nothing; record with rvictl, pktap or pymobiledevice3"
     case .unselected(let count, let names, let isImplied):
       "none of \(counted(count, "connection")) matches \(names.joined(separator: ", "))"
         + (isImplied ? "; --all-processes shows them" : "")
@@ -41,6 +43,10 @@ enum EmptyReason: WarningCause {
       "no connection shows its hello or first request; start recording before the app starts"
     case .noKnownProtocol(let count):
       "no TLS, QUIC or HTTP in \(counted(count, "packet")); a VPN or Private Relay hides them, and a load that ATS blocks as cleartext sends none"
+    case .noLoads(.log):
+      "the log shows no connection; it needs the subsystems com.apple.network and com.apple.CFNetwork"
+    case .noLoads: "it lists no load from a server"
+    case .hostsHidden: "the log names no connection's host"
     case .noConnection: "no input holds a connection"
     }
   }

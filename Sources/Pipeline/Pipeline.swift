@@ -1,9 +1,11 @@
+import AppBundle
 import Capture
 import Cryptography
 import Dissectors
 import Evidence
 import Platform
 import Probe
+import PropertyList
 import Text
 import Wire
 
@@ -30,6 +32,9 @@ package final class Pipeline {
       self.sources = sources
       self.jury = jury
       self.inspector = inspector
+      for plist in jury.app?.components.map(\.plist) ?? [] {
+        if let id = plist.bundleID { options.executables[id] = plist.executable }
+      }
     }
   }
 

@@ -14,9 +14,17 @@ package struct AddressRange: Hashable, Sendable {
       let dots = address.utf8.count { $0 == UInt8(ascii: ".") }
       address += String(repeating: ".0", count: max(3 - dots, 0))
     }
-    guard let base = IPAddress(address), length <= (base.isV4 ? 32 : 128) else { return nil }
-    self.base = base
-    prefixLength = length
+    guard let base = IPAddress(address) else { return nil }
+    self.init(around: base, prefixLength: length)
+  }
+
+  /// Nil if the prefix is longer than the address.
+  package init?(around address: IPAddress, prefixLength: Int) {
+    let hostBits = (address.isV4 ? 32 : 128) - prefixLength
+    guard hostBits >= 0 else { return nil }
+    base = IPAddress(
+      high: address.high & (.max << max(hostBits - 64, 0)), low: address.low & (.max << hostBits))
+    self.prefixLength = prefixLength
   }
 
   package func contains(_ address: IPAddress) -> Bool {

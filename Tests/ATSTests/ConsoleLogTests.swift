@@ -1,6 +1,7 @@
 import ATS
 import Advice
 import PropertyList
+import Readers
 import Reports
 import Testing
 import Text
@@ -27,9 +28,9 @@ import Wire
 
   private func summaries(_ text: String) -> [String] {
     ConsoleLog(Array(text.utf8)).failures.map { failure in
-      let origin = failure.origin.map { "\($0.scheme)://\($0.authority)" } ?? "?"
+      let origin = failure.load.origin?.url ?? "?"
       return
-        "\(failure.line) \(origin) \(failure.rules.prefix(2).map(\.id).joined(separator: ",")): \(failure.nextCommand ?? "")"
+        "\(failure.load.line) \(origin) \(failure.rules.prefix(2).map(\.id).joined(separator: ",")): \(failure.nextCommand ?? "")"
     }
   }
 
@@ -79,6 +80,66 @@ import Wire
     ),
   ])
   func readsOtherWordings(line: String, expected: String) { #expect(summaries(line) == [expected]) }
+
+  @Test(arguments: [
+    ("An SSL error has occurred and a secure connection cannot be made.", "-1200"),
+    ("A TLS error caused the secure connection to fail.", "-1200"),
+    (
+      "The certificate for this server is invalid. It may be pretending to be “a.example” which",
+      "https://a.example (line 1) Error -1202"
+    ),
+    (
+      "The server “a.example” did not accept the certificate.",
+      "https://a.example (line 1) Error -1205"
+    ),
+    ("Error Domain=NSOSStatusErrorDomain Code=-67901", "valid for too long. Rule cert-lifetime"),
+    ("\(error)=-1009 unsatisfied (Local network prohibited)", "NSLocalNetworkUsageDescription"),
+    (
+      "Error [ATS Violation]: certificate trust requirement not satisfied for server: a.example",
+      "Rule cert-trust Fix"
+    ),
+    (
+      "Error [ATS violation]: Ciphersuite(TLS_RSA_WITH_AES_128_CBC_SHA) not offered in ATS for server: a.example",
+      "Rule forward-secrecy"
+    ),
+    (
+      "Error [ATS FCPv2.1 violation]: Signature algorithm rsa_pkcs15_sha1 negotiated by server: a.example",
+      "https://a.example (line 1) Cause The key exchange is signed with SHA-1"
+    ),
+    (
+      "Warning [ATS violation]: TLS version <1.2 negotiated for server: a.example",
+      "shows 1 warning."
+    ),
+    (
+      "error\t10:00:00.1+0000\tmdmd\tError [ATS violation]: TLS version <1.2 for server: a.example",
+      "In the app Nothing"
+    ),
+  ])
+  func givesWhatTheLogStates(line: String, answer: String) {
+    expect(prose(ConsoleLog(Array(line.utf8)).writeText), has: answer)
+  }
+
+  @Test func takesTheLeastExceptionFromNSCurlsTable() {
+    func table(failing count: Int) -> ConsoleLog {
+      let titles = [
+        "ATS Default Connection", "TLSv1.3", "TLSv1.1", "TLSv1.0",
+        "Disabling Perfect Forward Secrecy",
+        "TLSv1.1 with PFS disabled", "TLSv1.0 with PFS disabled",
+        "TLSv1.0 with PFS disabled and insecure HTTP allowed",
+      ]
+      let rows = titles.enumerated().map { index, title in
+        let fails = index < count || title == "TLSv1.3"
+        return "---\n\(title)\n" + (fails ? "\(Self.error)=-1200\nResult : FAIL" : "Result : PASS")
+      }
+      let heading = "Displaying the result of HTTPS loads to https://a.example."
+      return ConsoleLog(Array(([heading] + rows).joined(separator: "\n").utf8))
+    }
+    #expect(table(failing: 0).failures.isEmpty)
+    expect(
+      prose(table(failing: 5).writeText), has: "1 distinct failure", "https://a.example:443",
+      "NSExceptionMinimumTLSVersion = TLSv1.1, NSExceptionRequiresForwardSecrecy = NO.")
+    expect(prose(table(failing: 8).writeText), has: "fails under every setting")
+  }
 
   @Test func takesNoOtherNumberForACode() {
     let log = ConsoleLog(

@@ -1,4 +1,5 @@
 import Evidence
+import Text
 
 /// An `NSURLError` code or `OSStatus` that a blocked or failed load shows.
 package struct ErrorCode: Sendable {
@@ -7,6 +8,8 @@ package struct ErrorCode: Sendable {
   package let cause: String
   /// The server's alert that produces it.
   package let alert: Alert?
+  /// For a code of `SecTrust`.
+  package private(set) var fault: LoggedFault?
 
   private init(
     _ code: Int, _ name: String, _ cause: String, alert: UInt8? = nil
@@ -14,8 +17,12 @@ package struct ErrorCode: Sendable {
     self.code = code
     self.name = name
     self.cause = cause
-
     self.alert = alert.map(Alert.init(rawValue:))
+  }
+
+  init(_ code: Int, _ name: String, _ fault: LoggedFault) {
+    self.init(code, name, fault.statement().capitalizingFirst + ".")
+    self.fault = fault
   }
 
   package static func named(_ code: Int) -> ErrorCode? { all.first { $0.code == code } }
@@ -26,7 +33,9 @@ package struct ErrorCode: Sendable {
   }
 
   /// The rules that it may stand for; none when it is not ATS's doing.
-  package var rules: [Rule] { Rule.all.filter { $0.errorCodes.contains(code) } }
+  package var rules: [Rule] {
+    Rule.all.filter { $0.errorCodes.contains(code) || $0 == fault?.rule() }
+  }
 
   package static let cleartextBlocked: Int = -1022
   static let secureConnectionFailed: Int = -1200
@@ -64,7 +73,9 @@ package struct ErrorCode: Sendable {
   private static let fault: String = "The server reported a protocol fault."
   private static let clientCertificate: String = "The server rejected the client's certificate."
 
-  package static let all: [ErrorCode] = [
+  package static let all: [ErrorCode] = ofLoads + ofSecTrust
+
+  private static let ofLoads: [ErrorCode] = [
     Self(
       -999, "NSURLErrorCancelled", "The task was cancelled, often by the app's own trust handler."),
     Self(

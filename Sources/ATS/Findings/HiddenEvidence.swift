@@ -75,6 +75,8 @@ extension Obstacle {
       words(
         "limit reached", "the handshake exceeded one of atscap's limits",
         "Select less traffic with \(.packetFilter), or add \(.probe).")
+    case .notRecorded:
+      words("not in this input", "the input holds no packets", "Add \(.probe) to ask the server.")
     case .noCertificate:
       words(
         "no certificate sent", "the server sent none",

@@ -52,7 +52,7 @@ extension NearMiss {
 extension RuleContext {
   fileprivate func nearMiss(for relaxation: Relaxation) -> NearMiss? {
     if let entry = policy.entry, !entry.isBuiltIn { return miss(in: entry, for: relaxation) }
-    for entry in settings.entries {
+    for entry in settings.index.entries(resembling: host, at: facts.server) {
       if let cause = causeOfMissing(entry) { return miss(entry.key, cause, line: entry.line) }
     }
     if let key = settings.localNetworking, facts.host.isLocal(on: profile) {
@@ -107,7 +107,7 @@ extension RuleContext {
     in node: Node?, resembling keys: [Key], isEffective: (Node.Member) -> Bool
   ) -> NearMiss? {
     let everyName = Key.allCases.flatMap(\.spellings)
-    let stray = node?.effectiveMembers.prefix(32).first { member in
+    let stray = node?.members?.prefix(32).first { member in
       guard !isEffective(member) else { return false }
       let meant = everyName.contains(member.key) ? member.key : member.key.closest(among: everyName)
       return member.key == host || keys.contains { meant.map($0.spellings.contains) ?? false }

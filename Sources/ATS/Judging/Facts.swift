@@ -16,6 +16,7 @@ package struct Facts: Equatable, Sendable {
   package var server: IPAddress?
   package var process: SystemProcess.Role
   package var request: CleartextRequest?
+  package var account: Account?
   package var clientStack: ClientStack?
   package var offer: Offer?
   package var hello: HelloFacts
@@ -39,6 +40,7 @@ package struct Facts: Equatable, Sendable {
     server = observation.server.address
     process = observation.owner.map(SystemProcess.Role.init) ?? .app
     request = observation.request
+    account = observation.account
     clientStack = observation.clientStack
     offer = observation.offer.map {
       Offer(highestVersion: $0.highestVersion, suites: $0.suites)

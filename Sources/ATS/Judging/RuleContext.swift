@@ -27,6 +27,11 @@ package final class RuleContext {
 
   /// Runs each rule whose evidence was seen. For evidence that was not, one rule reports it hidden.
   package func runRules(_ report: (Rule, Rule.Outcome) -> Void) {
+    guard let account = facts.account else { return runRulesOnEvidence(report) }
+    runRules(with: account, report)
+  }
+
+  func runRulesOnEvidence(_ report: (Rule, Rule.Outcome) -> Void) {
     if let request = facts.request {
       guard !request.isConnect else {
         return report(.tlsVersion, .hidden(HiddenEvidence.emptyTunnel))
@@ -52,9 +57,11 @@ package final class RuleContext {
   /// The rules that fail. A server that refused ATS's hello counts as refusing until the key that
   /// may help is set, though any relaxed policy makes its verdict `undetermined`.
   package var failingRules: [Rule] {
-    let isUnanswered = facts.negotiation.value == nil && facts.request == nil
+    let isUnanswered =
+      facts.negotiation.value == nil && facts.request == nil && facts.account == nil
     var rules: [Rule] = []
     (isUnanswered ? under(Policy()) : self).runRules { rule, outcome in
+      if outcome.mayNeedLowerVersion { rules.append(rule) }
       guard case .failed(let violation) = outcome else { return }
       let isLifted = violation.relaxation == .noForwardSecrecy && !policy.requiresForwardSecrecy
       if !isLifted { rules.append(rule) }

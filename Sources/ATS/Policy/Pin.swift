@@ -28,11 +28,4 @@ package struct Pin: Sendable {
   package static func digest(_ text: String) -> String? {
     [UInt8](base64: text).flatMap { $0.count == 32 ? $0.base64 : nil }
   }
-
-  /// Unlike an exception, a pin reaches only one label down.
-  package func applies(to host: String) -> Bool {
-    let name = host.hasSuffix(".") ? host.dropLast() : host[...]
-    return name == domain
-      || includesSubdomains && name.contains(".") && name.drop { $0 != "." }.dropFirst() == domain
-  }
 }

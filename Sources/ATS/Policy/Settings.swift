@@ -32,6 +32,8 @@ package final class Settings: Sendable {
   package let entries: [Entry]
   package let pins: [Pin]
 
+  let index: DomainIndex
+
   private let entriesByName: [String: Entry]
   /// Most suffixes of most hosts are ruled out by their length, without being copied or hashed.
   private let nameLengths: [Int]
@@ -48,7 +50,8 @@ package final class Settings: Sendable {
       Entry($0)
     }
     pins = (node?[Key.pinnedDomains.rawValue]?.effectiveMembers ?? []).compactMap(Pin.init)
-    let named = (Entry.builtIn + entries).filter { $0.domain == .name($0.key) }
+    index = DomainIndex(entries: entries, pins: pins)
+    let named = (Entry.builtIn + entries).filter { $0.domain != .invalid && !$0.key.contains("/") }
     entriesByName = Dictionary(named.map { ($0.key, $0) }) { _, own in own }
     nameLengths = Array(Set(named.map(\.key.utf8.count)))
   }
@@ -77,23 +80,14 @@ package final class Settings: Sendable {
       for dot in bytes.indices where bytes[dot] == UInt8(ascii: ".") {
         guard nameLengths.contains(bytes.count - dot - 1) else { continue }
         let parent = entriesByName[String(decoding: bytes[(dot + 1)...], as: UTF8.self)]
-        if parent?.includesSubdomains?.value == true { return parent }
+        if parent?.coversSubdomains == true { return parent }
       }
       return nil
     }
   }
 
   private func entry(for address: IPAddress) -> Entry? {
-    var best: (entry: Entry, prefixLength: Int)?
-    for entry in entries {
-      if entry.domain == .address(address) { return entry }
-      if case .range(let range) = entry.domain, range.contains(address),
-        range.prefixLength > best?.prefixLength ?? -1
-      {
-        best = (entry, range.prefixLength)
-      }
-    }
-    return best?.entry
+    entriesByName[address.description] ?? index.narrowestRange(holding: address)
   }
 }
 

@@ -10,7 +10,7 @@ extension Rule {
       """,
     fix: "Reissue the certificate with the serverAuth extended key usage.", relaxedBy: onlyCode,
     errorCodes: ErrorCode.ofSystemTrust,
-    logMarkers: LogMarkers(trustChecks: ["serverautheku", "extendedkeyusage"]), dependsOnRoot: true,
+    dependsOnRoot: true,
     check: .certificate { context, chain, leaf in
       guard leaf.extendedKeyUsages?.contains(.serverAuth) != true else { return .passed }
       let isRuledOut = leaf.extendedKeyUsages.map { !$0.contains(.any) } ?? false

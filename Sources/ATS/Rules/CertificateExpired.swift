@@ -8,7 +8,6 @@ extension Rule {
       "A certificate in the path had expired, or was not yet valid, at the time of the connection.",
     fix: "Renew the certificate.", relaxedBy: onlyCode,
     errorCodes: ErrorCode.ofSystemTrust + [-1201, -1204, -9814, -9815],
-    logMarkers: LogMarkers(trustChecks: ["temporalvalidity"]),
     check: .certificate { context, chain, _ in
       let time = context.facts.time
       guard time.isPlausible else { return .hidden(Fault.noClock) }

@@ -10,7 +10,6 @@ extension Rule {
       """,
     fix: "Reissue the certificate with the host among its subject alternative names.",
     relaxedBy: onlyCode, errorCodes: ErrorCode.ofSystemTrust + [-9843],
-    logMarkers: LogMarkers(trustChecks: ["sslhostname"]),
     check: .certificate { context, _, leaf in
       guard leaf.hasAlternativeName || context.profile < .ios13 else { return .notApplicable }
       let host = context.facts.host

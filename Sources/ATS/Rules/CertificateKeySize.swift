@@ -14,7 +14,6 @@ extension Rule {
       """,
     keys: [.allowsInsecureHTTPLoads, .requiresForwardSecrecy],
     errorCodes: ErrorCode.ofAnyCertificate + [-9883],
-    logMarkers: LogMarkers(violations: ["key size"], trustChecks: ["keysize"]),
     check: .certificate { context, chain, _ in
       guard chain.path.contains(where: \.hasWeakKey) else { return .passed }
       func violation(_ layer: Layer, by isWeak: (Int, Certificate) -> Bool) -> Violation? {

@@ -9,7 +9,7 @@ extension Rule {
       398. Certificates issued before each limit began, and a lone self-signed one, are spared.
       """,
     fix: "Reissue the certificate with a shorter validity.", relaxedBy: onlyCode,
-    errorCodes: ErrorCode.ofSystemTrust, logMarkers: LogMarkers(trustChecks: ["validityperiod"]),
+    errorCodes: ErrorCode.ofSystemTrust,
     dependsOnRoot: true,
     check: .certificate { context, chain, leaf in
       guard !chain.isLoneLeaf else { return .notApplicable }

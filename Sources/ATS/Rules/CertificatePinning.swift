@@ -10,7 +10,6 @@ extension Rule {
     fix: "Correct the pins; atscap probe prints the server's.", relaxedBy: onlyCode,
     keys: [.pinnedDomains, .pinnedLeafIdentities, .pinnedCAIdentities, .pinDigest],
     errorCodes: ErrorCode.ofSystemTrust + [ErrorCode.trustViolation],
-    logMarkers: LogMarkers(trustChecks: ["spkisha256"]),
     check: .certificate { context, chain, leaf in
       let pins = context.pins
       guard let first = pins.first else { return .notApplicable }
@@ -40,7 +39,7 @@ extension RuleContext {
   /// The pins that the connection's chain must meet.
   var pins: [Pin] {
     guard !settings.pins.isEmpty, let host = facts.host.name else { return [] }
-    return settings.pins.filter { $0.applies(to: host) }
+    return settings.index.pins(for: host)
   }
 }
 

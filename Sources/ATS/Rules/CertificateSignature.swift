@@ -13,9 +13,6 @@ extension Rule {
       or a trusted self-signed leaf. The system's check: only app code.
       """,
     keys: [.allowsInsecureHTTPLoads], errorCodes: ErrorCode.ofAnyCertificate + [-9884, -9885],
-    logMarkers: LogMarkers(
-      violations: ["hash algorithm", "signature algorithm"],
-      trustChecks: ["hashalgorithms", "weakhash"]),
     check: .certificate { context, chain, _ in
       let suspects = chain.path.indices.filter {
         chain.path[$0].isReadable && !strongHashes.contains(chain.path[$0].signature)

@@ -12,7 +12,7 @@ extension Rule {
       """,
     fix: "Have the CA reissue the certificate with enough signed certificate timestamps.",
     relaxedBy: onlyCode, keys: [.requiresCertificateTransparency],
-    errorCodes: ErrorCode.ofSystemTrust, logMarkers: LogMarkers(trustChecks: ["ctrequired"]),
+    errorCodes: ErrorCode.ofSystemTrust,
     dependsOnRoot: true,
     check: .certificate { context, chain, leaf in
       let isRequired =

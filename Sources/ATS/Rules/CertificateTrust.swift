@@ -7,7 +7,6 @@ extension Rule {
     fix: "Use a certificate from a public CA, or install and trust the root on the device.",
     relaxedBy: onlyCode,
     errorCodes: ErrorCode.ofSystemTrust + [-1203, -9812, -9813, ErrorCode.trustViolation],
-    logMarkers: LogMarkers(trustChecks: ["anchortrusted", "missingintermediate"]),
     check: .certificate { context, chain, _ in
       let root = chain.path.last?.issuer ?? ""
       let wentThrough = context.facts.outcome == .established

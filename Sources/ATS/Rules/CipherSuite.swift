@@ -15,7 +15,6 @@ extension Rule {
       """,
     keys: [.requiresNIAP, .exceptionRequiresNIAP],
     errorCodes: ErrorCode.ofAnySuite + [ErrorCode.negotiation],
-    logMarkers: LogMarkers(violations: ["ciphersuite"]),
     check: .handshake { context, negotiation in
       guard let suite = negotiation.cipher else { return .notApplicable }
       if suite.isChaCha20OfTLS12, context.profile < .ios11 {

@@ -8,7 +8,6 @@ extension Rule {
     configuration: ServerConfiguration(nginx: "listen 443 ssl;", apache: "SSLEngine on"),
     relaxedBy: "NSExceptionAllowsInsecureHTTPLoads = YES in the host's entry.",
     keys: [.allowsInsecureHTTPLoads], errorCodes: [ErrorCode.cleartextBlocked],
-    logMarkers: LogMarkers(violations: ["did not use tls"]),
     check: .request { context in
       guard !context.policy.allowsCleartext else { return .passed }
       return .failed(

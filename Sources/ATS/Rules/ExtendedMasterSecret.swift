@@ -8,7 +8,6 @@ extension Rule {
     fix: "Enable TLS 1.3 or the extended master secret (RFC 7627) on the server.",
     configuration: .modernVersions, relaxedBy: withoutNIAP,
     keys: [.requiresNIAP, .exceptionRequiresNIAP],
-    logMarkers: LogMarkers(violations: ["extended master secret"]),
     check: .handshake { context, negotiation in
       guard context.policy.requiresNIAP, negotiation.version == .tls12 else {
         return .notApplicable

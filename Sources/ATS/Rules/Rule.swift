@@ -56,8 +56,6 @@ package final class Rule: Hashable, Sendable {
   package let keys: [Key]
   /// The `NSURLError` codes and `OSStatus` values that may stand for it.
   package let errorCodes: [Int]
-  /// The words, in lower case, by which Apple's logs name it.
-  package let logMarkers: LogMarkers
   /// Whether public roots are held to more, so that it is open while the root is unknown.
   let dependsOnRoot: Bool
   let check: Check
@@ -65,7 +63,7 @@ package final class Rule: Hashable, Sendable {
   init(
     id: String, title: String, since: Profile, demand: String, fix: String,
     configuration: ServerConfiguration? = nil, relaxedBy: String, keys: [Key] = [],
-    errorCodes: [Int] = [], logMarkers: LogMarkers = LogMarkers(), dependsOnRoot: Bool = false,
+    errorCodes: [Int] = [], dependsOnRoot: Bool = false,
     check: Check
   ) {
     self.id = id
@@ -77,7 +75,6 @@ package final class Rule: Hashable, Sendable {
     self.relaxedBy = relaxedBy
     self.keys = keys
     self.errorCodes = errorCodes
-    self.logMarkers = logMarkers
     self.dependsOnRoot = dependsOnRoot
     self.check = check
   }
@@ -109,13 +106,6 @@ package final class Rule: Hashable, Sendable {
     "No key alone. With NSExceptionAllowsInsecureHTTPLoads, or ATS off, a trust handler in the app may accept it."
   static let withoutNIAP: String =
     "NSExceptionRequiresNIAPTLSPackageVersion = none in the host's entry."
-}
-
-package struct LogMarkers: Sendable {
-  /// In the text of an `[ATS violation]` line.
-  package var violations: [StaticString] = []
-  /// The trust daemon's names for its checks.
-  package var trustChecks: [StaticString] = []
 }
 
 /// The lines of a web server's configuration that satisfy a rule.

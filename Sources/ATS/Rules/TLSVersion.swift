@@ -13,7 +13,6 @@ extension Rule {
     errorCodes: ErrorCode.ofAnyHandshake + [
       ErrorCode.negotiation, ErrorCode.protocolVersion, -9881,
     ],
-    logMarkers: LogMarkers(violations: ["tls version"]),
     check: .handshake { context, negotiation in
       let version = negotiation.version
       let minimum = context.minimumVersion

@@ -54,7 +54,7 @@ extension Article {
     facts.append(Fact(label: "In the app", text: rule.relaxedBy))
     related =
       rule.keys.map(\.rawValue)
-      + ErrorCode.all.filter { rule.errorCodes.contains($0.code) }.map { String($0.code) }
+      + ErrorCode.all.filter { $0.rules.contains(rule) }.map { String($0.code) }
   }
 
   init(_ verdict: Verdict) {
@@ -87,7 +87,7 @@ extension Article {
     self.init(
       kind: .errorCode, id: String(error.code), title: error.name,
       wording: "Likely cause: \(error.cause)", related: error.rules.map(\.id))
-    if error.isOSStatus {
+    if error.isOSStatus, error.fault == nil {
       facts.append(
         Fact(
           label: "Shown as", text: "_kCFStreamErrorCodeKey, beneath an NSURLError such as -1200."))
@@ -103,11 +103,6 @@ extension Article {
       facts.append(Fact(label: "Next", text: command, isCode: true))
     }
   }
-}
-
-extension ErrorCode {
-  /// As opposed to an `NSURLError` code.
-  var isOSStatus: Bool { code <= -9800 }
 }
 
 extension Profile {

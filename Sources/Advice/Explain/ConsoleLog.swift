@@ -1,166 +1,151 @@
 import ATS
 import Evidence
+import Readers
 import Text
+import Wire
 
-/// The failed loads in a pasted Xcode console or CFNETWORK_DIAGNOSTICS log. Of a URL it keeps
-/// only the scheme, host and port.
+/// The distinct failures in a pasted log, each with its cause.
 package struct ConsoleLog: Sendable {
   package static let byteLimit: Int = 64 << 20
   package static let failureLimit: Int = 1000
 
-  package struct Origin: Hashable, Sendable {
-    package var scheme: String
-    package var host: String
-    /// Nil when the log names the host without its URL.
-    package var port: UInt16?
-
-    package var authority: String {
-      port.map { Host.authority(host, port: $0) } ?? (host.contains(":") ? "[\(host)]" : host)
-    }
+  package struct Failure: Sendable {
+    package let load: LoggedLoad
+    /// For a table of nscurl's: the least exception with which the load passed.
+    package fileprivate(set) var diagnostics: NSCurlTable?
+    /// What the settings that were given make of it.
+    package fileprivate(set) var judgement: Judgement?
   }
 
-  package struct Failure: Hashable, Sendable {
-    package var origin: Origin?
-    package var urlError: Int?
-    package var osStatus: Int?
-    /// The rules that the log's own wording points to.
-    fileprivate var namedRules: [Rule] = []
-    /// Where it first shows.
-    package fileprivate(set) var line: Int = 0
-  }
-
-  /// Each distinct failure, in order of appearance.
+  /// In order of appearance.
   package private(set) var failures: [Failure] = []
   /// Whether there were more than `failureLimit`.
   package private(set) var isCut: Bool = false
 
-  /// The failure that the last lines were about.
-  private var current: Failure?
-  private var currentTask: String?
-  private var seen: Set<Failure> = []
-
-  package init(_ bytes: [UInt8]) {
-    var request: Origin?
-    var number = 0
-    // A log that came by way of a web page or a chat may have no-break spaces.
-    var rest = Array(String(decodingFile: bytes).substituting("\u{A0}", with: " ").utf8)[...]
-    while !rest.isEmpty {
-      let text = rest.prefix { $0 != 0x0A }
-      rest = rest.dropFirst(text.count + 1)
-      number += 1
-      let line = LogLine(text)
-      if line.opensBlock || line.closesBlock {
-        request = nil
-        finish()
+  package init(_ bytes: [UInt8], judge: ((Observation) -> Judgement)? = nil) {
+    let tables = NSCurlTable.all(in: bytes, limit: Self.failureLimit)
+    var firsts: [LoggedLoad: LoggedLoad] = [:]
+    LogReader.read(bytes) { load in
+      // nscurl provokes errors on purpose, and its table says what they come to.
+      guard load.hasTrouble, !tables.contains(where: { $0.lines.contains(load.line) }) else {
+        return
       }
-      if line.namesRequest, !line.hasFailure, line.failing == nil {
-        request = line.mentioned
-      } else if line.hasFailure || line.failing != nil {
-        take(line, origin: line.failing ?? line.mentioned ?? request, number: number)
-        request = nil
+      let trouble = load.trouble
+      if firsts[trouble] == nil, firsts.count >= Self.failureLimit {
+        isCut = true
+      } else if load.line < firsts[trouble]?.line ?? .max {
+        firsts[trouble] = load
       }
     }
-    finish()
     // One failure is logged several times, and only some of those say where.
-    let all = failures
-    failures.removeAll { failure in all.contains { $0 != failure && $0.tells(allOf: failure) } }
-  }
-
-  private mutating func take(_ line: LogLine, origin: Origin?, number: Int) {
-    let news = Failure(
-      origin: origin, urlError: line.urlError, osStatus: line.osStatus, namedRules: line.rules,
-      line: number)
-    if let current {
-      // Once a failure has its URL, only the rest of the same description can follow.
-      let isNext = line.opensError || line.task != nil || !line.rules.isEmpty
-      if !current.agrees(with: news) || !agree(currentTask, line.task)
-        || isNext && current.origin?.port != nil && (line.task == nil || line.task != currentTask)
-      {
-        finish()
-      }
+    let troubles = Array(firsts.keys)
+    failures = firsts.filter { own, _ in !troubles.contains { $0.saysMore(than: own) } }.map {
+      Failure(load: $1, judgement: $1.observation.flatMap { judge?($0) })
     }
-    current = current?.joined(with: news) ?? news
-    currentTask = currentTask ?? line.task
-  }
-
-  private mutating func finish() {
-    defer {
-      current = nil
-      currentTask = nil
-    }
-    guard let failure = current,
-      failure.urlError != nil || failure.osStatus != nil || !failure.namedRules.isEmpty
-    else { return }
-    var kind = failure
-    kind.line = 0
-    guard !seen.contains(kind) else { return }
-    guard failures.count < Self.failureLimit else {
-      isCut = true
-      return
-    }
-    seen.insert(kind)
-    failures.append(failure)
+    failures += tables.filter(\.isBlockedByDefault).map { Failure(load: $0.load, diagnostics: $0) }
+    failures.sort { $0.load.line < $1.load.line }
   }
 }
 
 extension ConsoleLog.Failure {
   /// The most telling of its codes.
-  package var code: ErrorCode? { (osStatus ?? urlError).flatMap(ErrorCode.named) }
+  package var code: ErrorCode? {
+    (load.trustStatus ?? load.osStatus ?? load.urlError).flatMap(ErrorCode.named)
+  }
 
-  /// The rules that it likely breaks; none when it is not ATS's doing.
-  package var rules: [Rule] { namedRules.isEmpty ? code?.rules ?? [] : namedRules }
+  /// Whether the log gives the cause, as opposed to a code that may have several.
+  package var isCauseStated: Bool {
+    !load.faults.isEmpty || load.lacksLocalNetworkPermission || diagnostics != nil
+  }
+
+  /// The rules that it breaks, or may; none when it is not ATS's doing.
+  package var rules: [Rule] {
+    if let diagnostics { return diagnostics.rules }
+    if load.lacksLocalNetworkPermission { return [] }
+    let stated = load.faults.map { $0.rule(for: load.refusedSuite) }
+    guard stated.isEmpty else { return Rule.all.filter(stated.contains) }
+    return code?.rules ?? (load.urlError == nil ? [.certificateTrust] : [])
+  }
 
   package var cause: String {
-    guard namedRules.isEmpty else {
-      return namedRules.map(\.demand).joined(separator: " ")
+    if let diagnostics { return diagnostics.cause }
+    if load.lacksLocalNetworkPermission {
+      return "The app lacks the Local Network permission, which is no part of ATS."
     }
-    return code?.cause ?? "Neither ATS nor TLS gives this error."
+    guard load.faults.isEmpty else {
+      return load.faults.map { $0.statement(for: load.refusedSuite).capitalizingFirst + "." }
+        .joined(separator: " ")
+    }
+    return code?.cause
+      ?? (load.urlError == nil
+        ? "The device rejected the certificate." : "Neither ATS nor TLS gives this error.")
+  }
+
+  /// Whether one of the OS's own processes made the load, which no app's plist governs.
+  package var isSystem: Bool {
+    Owner(process: load.process, effective: nil).map(SystemProcess.isSystem) ?? false
+  }
+
+  /// What the app can do, when the cause is narrowed down far enough to say.
+  package var appFix: String? {
+    if isSystem { return "Nothing: the process is the system's, and has no Info.plist to edit." }
+    if load.lacksLocalNetworkPermission {
+      return
+        "Add NSLocalNetworkUsageDescription to the Info.plist, and allow the app in Settings, under Local Network."
+    }
+    if let diagnostics { return diagnostics.appFix }
+    return rules.count == 1 ? rules[0].relaxedBy : nil
   }
 
   /// The command that would tell more.
   package var nextCommand: String? {
-    if rules == [Rule.cleartextHTTP] { return "atscap audit Info.plist" }
-    guard !rules.isEmpty || osStatus != nil else { return code.map { "atscap explain \($0.code)" } }
-    let target = origin?.authority ?? "HOST"
+    guard !load.lacksLocalNetworkPermission else { return nil }
+    if rules == [.cleartextHTTP] { return isSystem ? nil : "atscap audit Info.plist" }
+    guard !rules.isEmpty || load.osStatus != nil || diagnostics != nil else {
+      return code.map { "atscap explain \($0.code)" }
+    }
+    let target = load.origin?.authority ?? "HOST"
     return "atscap probe " + (target.contains("[") ? "'\(target)'" : target)
-  }
-
-  fileprivate func agrees(with other: Self) -> Bool {
-    let codes = [urlError ?? other.urlError, osStatus ?? other.osStatus].compactMap(\.self)
-    let named = namedRules + other.namedRules
-    let isCleartext =
-      codes.contains(ErrorCode.cleartextBlocked) || named.contains(Rule.cleartextHTTP)
-    let isTLS =
-      codes.contains { $0 != ErrorCode.cleartextBlocked }
-      || named.contains { $0 != Rule.cleartextHTTP }
-    // A timeout, say, has nothing to do with a TLS error that was logged just before it.
-    let isForeign = codes.contains { ErrorCode.named($0) == nil }
-    let hasOneSource = urlError == other.urlError || osStatus == other.osStatus && named.isEmpty
-    return agree(urlError, other.urlError) && agree(osStatus, other.osStatus)
-      && agree(origin?.host, other.origin?.host) && agree(origin?.port, other.origin?.port)
-      && !(isCleartext && isTLS) && (!isForeign || hasOneSource)
-  }
-
-  fileprivate func joined(with other: Self) -> Self {
-    Self(
-      origin: origin?.port != nil ? origin : other.origin ?? origin,
-      urlError: urlError ?? other.urlError, osStatus: osStatus ?? other.osStatus,
-      namedRules: (namedRules + other.namedRules).reduce(into: []) { rules, rule in
-        if !rules.contains(rule) { rules.append(rule) }
-      }, line: line)
-  }
-
-  fileprivate func tells(allOf other: Self) -> Bool {
-    (other.urlError ?? urlError) == urlError && (other.osStatus ?? osStatus) == osStatus
-      && (other.origin?.host ?? origin?.host) == origin?.host
-      && (other.origin?.port == nil || other.origin == origin)
-      && other.namedRules.allSatisfy(namedRules.contains)
-      && (origin != other.origin || urlError != other.urlError || osStatus != other.osStatus
-        || namedRules.count > other.namedRules.count)
   }
 }
 
-/// Whether two facts could be the same one, as they can when either is unknown.
-private func agree<Value: Equatable>(_ left: Value?, _ right: Value?) -> Bool {
-  left == nil || right == nil || left == right
+extension LoggedLoad {
+  /// For two values of `trouble`.
+  fileprivate func saysMore(than other: LoggedLoad) -> Bool {
+    self != other && isWarning == other.isWarning
+      && (other.origin == nil
+        || other.origin?.host == origin?.host && other.origin?.scheme == origin?.scheme)
+      && (other.origin?.port == nil || other.origin == origin)
+      && (other.process == nil || other.process == process)
+      && (other.urlError ?? urlError) == urlError && (other.osStatus ?? osStatus) == osStatus
+      && (other.trustStatus ?? trustStatus) == trustStatus
+      && (other.refusedSuite ?? refusedSuite) == refusedSuite
+      && (lacksLocalNetworkPermission || !other.lacksLocalNetworkPermission)
+      && Set(other.faults).isSubset(of: faults)
+  }
+}
+
+extension NSCurlTable {
+  fileprivate var rules: [Rule] {
+    guard let least else { return [] }
+    var rules: [Rule] = []
+    if least.minimumVersion < .tls12 { rules.append(.tlsVersion) }
+    if least.dropsForwardSecrecy { rules.append(.forwardSecrecy) }
+    if least.allowsInsecureHTTP {
+      rules =
+        load.origin?.scheme.isCleartext == true ? [.cleartextHTTP] : rules + [.certificateTrust]
+    }
+    return rules
+  }
+
+  fileprivate var cause: String {
+    if least != nil { return "nscurl fails under ATS's defaults, and passes with an exception." }
+    return passesWithoutATS
+      ? "nscurl passes only with ATS off."
+      : "nscurl fails under every setting, so the cause is system trust, the network or the server."
+  }
+
+  fileprivate var appFix: String? {
+    least.map { "In the host's entry: \($0.members.map(\.assignment).joined(separator: ", "))." }
+  }
 }

@@ -1,4 +1,5 @@
 import Platform
+import Readers
 import Text
 import Wire
 
@@ -71,7 +72,9 @@ struct Arguments {
     let words = options.flatMap { option in
       values(option).flatMap { ["--" + option.name] + (option.value == nil ? [] : [$0]) }
     }
-    return (operands + words).map(quoted).joined(separator: " ")
+    // A URL's path and query may hold secrets, and bear on no verdict.
+    let inputs = operands.map { Origin(url: $0)?.url ?? $0 }
+    return (inputs + words).map(quoted).joined(separator: " ")
   }
 
   /// `; did you mean x?`, or nothing.

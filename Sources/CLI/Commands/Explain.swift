@@ -1,4 +1,5 @@
 import Advice
+import Pipeline
 import Platform
 import Reports
 import Text
@@ -9,8 +10,8 @@ extension Command {
     name: "explain", operands: "[TOPIC...]",
     summary: "Explain a rule, plist key, finding or error code.",
     details:
-      "Without a TOPIC it lists them, or in json and markdown prints them all. - reads an Xcode console or CFNETWORK_DIAGNOSTICS log from standard input, and shows no path, query or credentials from it.",
-    options: [.format(["text", "json", "markdown"]), .output, .color],
+      "Without a TOPIC it lists them, or in json and markdown prints them all. - reads a device's or Xcode's log, or nscurl's table, from standard input, and shows no path, query or credentials from it.",
+    options: [.format(["text", "json", "markdown"]), .plist, .os, .output, .color],
     examples: [
       ("atscap explain -9802", "What is behind this error?"),
       ("atscap explain NSIncludesSubdomains", "What does this key do, and where does it go?"),
@@ -22,10 +23,16 @@ extension Command {
       throw arguments.usageError("explain takes topics or -, not both")
     }
     let topics = readsLog ? [] : try arguments.operands.map(topic)
-    let destination = try Destination(arguments)
+    guard arguments.has(.plist) ? readsLog : !arguments.has(.os) else {
+      throw arguments.usageError("--plist goes with -, and --os with --plist")
+    }
+    let jury = arguments.has(.plist) ? try arguments.jury() : nil
+    let destination = try Destination(arguments, alsoRead: jury?.app?.plistPaths ?? [])
     var status = ExitCode.success
     if readsLog {
-      let log = ConsoleLog(try SmallFile("-", limit: ConsoleLog.byteLimit).utf8())
+      let text = try SmallFile("-", limit: ConsoleLog.byteLimit).utf8()
+      let log = ConsoleLog(
+        text, judge: jury.map { jury in { jury.record($0, file: "").judgement } })
       write(log, as: arguments.format, to: destination)
       if log.failures.isEmpty { status = .nothingToJudge }
     } else {

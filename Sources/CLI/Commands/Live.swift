@@ -11,7 +11,7 @@ extension Option {
   fileprivate static let device: Option = Option(
     name: "device", value: .text("UDID"),
     help: "Capture from an attached iPhone or iPad, through rvictl or pymobiledevice3.")
-  fileprivate static let duration: Option = Option(
+  static let duration: Option = Option(
     name: "duration", value: .text("SECONDS"), help: "Stop after this long.")
   fileprivate static let write: Option = Option(
     name: "write", short: "w", value: .path("FILE"), help: "Also keep the packets, as pcapng.")
@@ -19,10 +19,11 @@ extension Option {
 
 extension Command {
   static let live: Command = Command(
-    name: "live", operands: "-i NAME | --device UDID", summary: "Judge connections as they happen.",
+    name: "live", operands: "-i NAME | --device UDID | --simulator [UDID]",
+    summary: "Judge connections as they happen.",
     details:
       "Ctrl-C ends with the full report; with --probe, undetermined connections wait until then. Under sudo, atscap becomes the invoking user as soon as the interface is open.",
-    options: [.interface, .device, .duration, .write] + Option.policy + Option.traffic
+    options: [.interface, .device, .simulator, .duration, .write] + Option.policy + Option.traffic
       + Option.probing + [.strict]
       + Option.everyFormat,
     examples: [
@@ -30,9 +31,10 @@ extension Command {
         "sudo atscap live --device UDID --plist Demo.app -w trace.pcapng",
         "Watch an app on an iPhone, and keep the recording."
       ),
+      ("atscap live --simulator --process Demo", "Watch an app in the Simulator, without root."),
       (
         "sudo atscap live -i pktap,all --process Demo",
-        "Watch an app in the Simulator or on this Mac."
+        "Watch its packets, or those of an app on this Mac."
       ),
       (
         "sudo atscap live -i any --duration 60 --format ndjson",
@@ -40,6 +42,9 @@ extension Command {
       ),
     ]
   ) { arguments throws(InputError) in
+    if arguments.has(.simulator) {
+      return try follow(arguments.simulatorLog(), arguments, jury: arguments.jury())
+    }
     try checkLive(arguments)
     Signals.catchStopRequests()
     var virtual: RemoteVirtualInterface?
@@ -59,7 +64,13 @@ extension Command {
       if let interface { interface } else {
         try DeviceStream(udid: arguments.value(.device) ?? "", durationMilliseconds: duration)
       }
-    let traffic = try Inputs(arguments, live: .packets(source), jury: jury)
+    return try follow(.packets(source), arguments, jury: jury)
+  }
+
+  private static func follow(_ source: Source, _ arguments: Arguments, jury: Jury)
+    throws(InputError) -> ExitCode
+  {
+    let traffic = try Inputs(arguments, live: source, jury: jury)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     if let path = arguments.value(.write) {
       traffic.request.options.recorder = try Recorder(
@@ -76,14 +87,10 @@ extension Command {
   /// Catches wrong usage before any device is touched.
   private static func checkLive(_ arguments: Arguments) throws(InputError) {
     guard arguments.has(.interface) != arguments.has(.device), arguments.operands.isEmpty else {
-      throw arguments.usageError("live needs either -i NAME or --device UDID, and reads no files")
+      throw arguments.usageError(
+        "live needs either -i NAME, --device UDID or --simulator, and reads no files")
     }
-    if let udid = arguments.value(.device),
-      udid.hasPrefix("-")
-        || !udid.utf8.allSatisfy({ $0.isLetter || $0.isDigit || $0 == UInt8(ascii: "-") })
-    {
-      throw arguments.usageError("\"\(udid)\" is no UDID; xcrun xctrace list devices shows them")
-    }
+    if let udid = arguments.value(.device) { try arguments.check(udid: udid) }
     if let path = arguments.value(.write), path == arguments.value(.output) ?? "-" {
       throw arguments.usageError("--write needs a file of its own, apart from the report")
     }

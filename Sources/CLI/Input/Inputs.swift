@@ -38,7 +38,7 @@ final class Inputs {
   {
     guard !given.isEmpty else {
       throw arguments.usageError(
-        "\(arguments.command.name) needs a capture file, a JSON report, a folder, or - for standard input"
+        "\(arguments.command.name) needs a capture file, a log, a HAR file, a JSON report, a URL, a folder, or - for standard input"
       )
     }
     let list = SourceList(given, preferring: use.folderPreference)

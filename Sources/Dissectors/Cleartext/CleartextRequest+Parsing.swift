@@ -3,7 +3,7 @@ import Wire
 
 extension CleartextRequest.Agent {
   /// Nil for a User-Agent that an app chose itself, which could come from any stack.
-  init?(userAgent: ByteReader) {
+  package init?(userAgent: ByteReader) {
     func has(_ markers: StaticString...) -> Bool {
       markers.contains { userAgent.firstIndex(of: $0) != nil }
     }
@@ -37,7 +37,7 @@ extension CleartextRequest.Library {
     ("grpc-", .grpc),
   ]
 
-  init?(userAgent: ByteReader) {
+  package init?(userAgent: ByteReader) {
     guard let match = Self.openings.first(where: { userAgent.starts(with: $0.text) }) else {
       return nil
     }

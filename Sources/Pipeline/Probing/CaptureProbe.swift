@@ -107,7 +107,7 @@ package final class CaptureProbe {
     {
       return .onlyRootInDoubt
     }
-    let address = observation.tunnel == nil ? observation.server.address : observation.host.address
+    let address = observation.isDirect ? observation.server.address : observation.host.address
     if let objection = address.flatMap(prober.dialer.addressGuard.objection) {
       return .forbidden(objection)
     }
@@ -127,7 +127,7 @@ package final class CaptureProbe {
           assuming: judge.app)
       )
     }
-    guard observation.tunnel == nil, let known = pending[label]?.target.endpoints,
+    guard observation.isDirect, let known = pending[label]?.target.endpoints,
       known.count < Dialer.addressLimit, !known.contains(observation.server)
     else { return }
     pending[label]?.target.endpoints.append(observation.server)
@@ -156,6 +156,11 @@ package final class CaptureProbe {
     }
     return jury.record(observation, file: record.file)
   }
+}
+
+extension Observation {
+  /// Whether packets show that `server` is the host's own address, and not a proxy's.
+  fileprivate var isDirect: Bool { tunnel == nil && account == nil }
 }
 
 extension Answer {

@@ -1,4 +1,5 @@
 import Capture
+import Readers
 import Text
 import Wire
 
@@ -7,6 +8,12 @@ struct InputKind: Sendable {
   /// The first that recognises a file reads it.
   static let all: [InputKind] = [
     .capture,
+    .unsupported,
+    .loads(ExportReader<HAREntry>.self, extensions: ["har"]),
+    .loads(ExportReader<CharlesEntry>.self, extensions: ["chlsj"]),
+    .loads(ExportReader<PrivacyReportEntry>.self),
+    .loads(URLListReader.self),
+    .loads(LogReader.self),
     .report,
   ]
 
@@ -20,6 +27,7 @@ struct InputKind: Sendable {
 
   /// Nil for a file that is of no kind. A stream is waited for no longer than it takes to tell.
   static func of(_ input: OpenedInput) throws(InputError) -> InputKind? {
+    input.convertFromUTF16()
     repeat {
       // Any JSON object may be a report, so the other kinds get to see the whole head first.
       if let kind = all.first(where: { !$0.isReport && $0.recognises(input) }) { return kind }

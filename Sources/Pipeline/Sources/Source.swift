@@ -13,6 +13,8 @@ package struct Source: Sendable {
     package var growingKeyLogPath: String?
     /// Also gets every packet that passes the filter.
     package var recorder: Recorder?
+    /// The app's programs, by bundle id.
+    var executables: [String: String] = [:]
 
     package init() {}
   }
@@ -45,6 +47,15 @@ package struct Source: Sendable {
     Source(name: capture.name) { sink throws(InputError) in
       try CaptureReader(capture, into: sink).run()
     }
+  }
+
+  init(
+    name: String, path: String? = nil,
+    read: @escaping @Sendable (SourceSink) throws(InputError) -> SourceSummary
+  ) {
+    self.name = name
+    self.path = path
+    self.read = read
   }
 
   static func unreadable(_ name: String, _ error: InputError) -> Source {

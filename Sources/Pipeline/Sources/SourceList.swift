@@ -1,6 +1,7 @@
 import Capture
 import Evidence
 import Platform
+import Readers
 import Wire
 
 /// The sources that a list of paths stands for, with folders opened up.
@@ -15,7 +16,13 @@ package struct SourceList {
   package private(set) var warnings: [Warning] = []
 
   package init(_ paths: [String], preferring preference: Preference) {
-    for path in paths {
+    let urls = paths.filter { Origin.Scheme(ofURL: $0) != nil }
+    if !urls.isEmpty { sources.append(.urls(urls)) }
+    for path in paths where Origin.Scheme(ofURL: path) == nil {
+      guard !Self.isLogArchive(path) else {
+        sources.append(Self.source(path))
+        continue
+      }
       guard path != "-", Files.kind(of: path) == .folder else {
         sources.append(.file(path))
         continue
@@ -30,14 +37,16 @@ package struct SourceList {
     var reports: Set<String> = []
     var recordings: Set<String> = []
     var paths = try FolderSearch.paths(in: folder) { path, kind in
-      if kind == .folder { return .enter }
+      if kind == .folder { return Self.isLogArchive(path) ? .take : .enter }
       // It may hold anything, and the attempt to read it will name it.
       if kind == .file, access(path, R_OK) != 0 { return .take }
       guard kind != .other, let found = Self.kind(ofFile: path) else { return .skip }
       if found.isReport { reports.insert(path) } else { recordings.insert(path) }
       return .take
     }
-    guard !paths.isEmpty else { throw InputError("holds no captures or JSON reports", in: folder) }
+    guard !paths.isEmpty else {
+      throw InputError("holds no captures, logs, HAR files or JSON reports", in: folder)
+    }
     if !reports.isEmpty, !recordings.isEmpty, preference != .both {
       let keepsReports = preference == .reports
       paths.removeAll(where: keepsReports ? recordings.contains : reports.contains)
@@ -59,8 +68,13 @@ package struct SourceList {
     return named?.isReport == true ? nil : named
   }
 
-  /// A search yields a folder only if it could not list it.
+  private static func isLogArchive(_ path: String) -> Bool {
+    Files.lastComponent(path).hasSuffix(".logarchive") && Files.kind(of: path) == .folder
+  }
+
+  /// A search yields a folder only if it is a log archive, or could not be listed.
   private static func source(_ path: String) -> Source {
+    if isLogArchive(path) { return .unreadable(path, InputError(InputKind.logArchiveAdvice)) }
     do {
       if Files.kind(of: path) == .folder { _ = try Files.names(in: path) }
       return .file(path)

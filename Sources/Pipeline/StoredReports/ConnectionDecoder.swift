@@ -60,10 +60,14 @@ enum ConnectionDecoder {
 
 extension Observation {
   fileprivate mutating func readIdentity(_ json: JSONObject) throws(InputError) {
-    opened = Moment(
-      frame: try json.require("frame", json.count), time: try json.require("time", json.time))
-    client = try json.require("client", json.endpoint)
-    server = try json.require("server", json.endpoint)
+    if let kind: Account.Kind = try json.choice("evidence") {
+      try readAccount(json, of: kind)
+    } else {
+      opened = Moment(
+        frame: try json.require("frame", json.count), time: try json.require("time", json.time))
+      client = try json.require("client", json.endpoint)
+      server = try json.require("server", json.endpoint)
+    }
     if let name = try json.string("host") {
       // The brackets keep a colon in the name from being taken for the start of a port.
       host = Host(
@@ -84,6 +88,23 @@ extension Observation {
     }
     owner = Owner(
       process: try json.process("process"), effective: try json.process("effective_process"))
+  }
+
+  private mutating func readAccount(_ json: JSONObject, of kind: Account.Kind) throws(InputError) {
+    var read = Account(kind)
+    read.isSchemeKnown = try !json.flag("scheme_unknown")
+    read.faults =
+      try json.list("logged_faults", expecting: "a list of faults that this version knows") {
+        $0.string.flatMap(LoggedFault.init)
+      } ?? []
+    read.refusedSuite = try json.codePoint("refused_cipher").map(CipherSuite.init(rawValue:))
+    guard read.faults.count <= LoggedFault.allCases.count else {
+      throw InputError("\"logged_faults\" repeats a fault", line: json.line)
+    }
+    account = read
+    opened.time = try json.time("time") ?? .epoch
+    server = try json.endpoint("server") ?? server
+    server.port = try json.integer("port") ?? 443
   }
 
   fileprivate mutating func readHandshake(_ json: JSONObject) throws(InputError) {
@@ -116,7 +137,9 @@ extension Observation {
     chainSource = try json.choice("certificate_source")
     probedAt = try json.time("probed_at")
     isNegotiationProbed = try json.flag("negotiation_probed")
-    outcome = try json.require("outcome", json.choice)
+    outcome =
+      account == nil
+      ? try json.require("outcome", json.choice) : try json.choice("outcome") ?? .incomplete
     let start = opened.time
     steps = try json.objects("steps", as: "a step", limit: 4 * Step.limit) {
       step throws(InputError) in

@@ -110,6 +110,7 @@ package enum ReportReader {
 
   private static func input(_ json: JSONObject) throws(InputError) -> InputSummary {
     var input = InputSummary(file: try json.require("file", json.string))
+    input.evidence = try json.choice("evidence")
     input.packetCount = try json.require("packets", json.count)
     input.flowCount = try json.require("flows", json.count)
     input.start = try json.time("start")

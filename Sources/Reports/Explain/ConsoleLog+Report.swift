@@ -1,6 +1,8 @@
 import ATS
 import Advice
+import Evidence
 import Pipeline
+import Readers
 import Text
 import Wire
 
@@ -8,7 +10,9 @@ extension ConsoleLog {
   package func writeText(to page: Page) {
     page.paragraph(headline, style: .bold)
     for failure in failures {
-      page.heading(failure.subject + " (line \(failure.line))", style: .red)
+      page.heading(
+        failure.subject + " (line \(failure.load.line))",
+        style: failure.load.isWarning ? .yellow : .red)
       for (label, text) in failure.facts { page.row(label, text, column: 16) }
       if let command = failure.nextCommand { page.line("  Next          " + command) }
     }
@@ -18,8 +22,8 @@ extension ConsoleLog {
   package func writeMarkdown(to output: Output) {
     output.write("\(headline)\n")
     for failure in failures {
-      let subject = failure.origin == nil ? failure.subject : "`\(failure.subject)`"
-      output.write("\n### \(subject) (line \(failure.line))\n\n")
+      let subject = failure.load.origin == nil ? failure.subject : "`\(failure.subject)`"
+      output.write("\n### \(subject) (line \(failure.load.line))\n\n")
       for (label, text) in failure.facts {
         output.write("- **\(label):** \(ArticleWriter.prose(text))\n")
       }
@@ -30,12 +34,15 @@ extension ConsoleLog {
   package func writeJSON(to output: Output) {
     output.writeJSONReport { json in
       json.objects("failures", failures, lineBreaks: .before) { json, failure in
-        json.member("line", failure.line)
-        json.member("scheme", failure.origin?.scheme)
-        json.member("host", failure.origin?.host)
-        json.member("port", failure.origin?.port.map(Int.init))
-        json.member("error_code", failure.urlError)
-        json.member("os_status", failure.osStatus)
+        json.member("line", failure.load.line)
+        json.member("scheme", failure.load.origin?.scheme.rawValue)
+        json.member("host", failure.load.origin?.host)
+        json.member("port", failure.load.origin?.port.map(Int.init))
+        json.member("error_code", failure.load.urlError)
+        json.member("os_status", failure.load.osStatus ?? failure.load.trustStatus)
+        json.member("process", failure.load.process?.name)
+        json.member("warning", flag: failure.load.isWarning)
+        json.member("verdict", failure.judgement?.verdict.rawValue)
         json.member("cause", failure.cause)
         json.member("rules", failure.rules.map(\.id))
         json.member("next", failure.nextCommand)
@@ -49,27 +56,39 @@ extension ConsoleLog {
       return
         "The log shows no failed load. Paste the lines that hold NSURLErrorDomain or a code such as -9802."
     }
-    return "The log shows \(counted(failures.count, "distinct failure"))"
+    let warningCount = failures.count(where: \.load.isWarning)
+    let counts = [(failures.count - warningCount, "distinct failure"), (warningCount, "warning")]
+    return "The log shows \(listed(counts.filter { $0.0 > 0 }.map { counted($0, $1) }))"
       + (isCut ? ", and more beyond the limit of \(Self.failureLimit)." : ".")
   }
 }
 
 extension ConsoleLog.Failure {
-  fileprivate var subject: String {
-    origin.map { "\($0.scheme)://\($0.authority)" } ?? "A host that the log does not name"
-  }
+  fileprivate var subject: String { load.origin?.url ?? "A host that the log does not name" }
 
   fileprivate var facts: [(label: String, text: String)] {
-    let codes = [urlError, osStatus].compactMap(\.self).map { code in
+    let codes = [load.urlError, load.osStatus, load.trustStatus].compactMap(\.self).map { code in
       String(code) + (ErrorCode.named(code).map { " (\($0.name))" } ?? "")
     }
-    let fix = rules.count == 1 ? rules[0] : nil
-    let all = [
-      ("Error", codes.joined(separator: ", ")), ("Likely cause", cause),
+    let all: [(String, String?)] = [
+      ("Process", load.process?.name),
+      ("Warning", load.isWarning ? "The OS let the load through, but a later one may not." : nil),
+      ("Error", codes.joined(separator: ", ")), (isCauseStated ? "Cause" : "Likely cause", cause),
       (rules.count == 1 ? "Rule" : "Rules", rules.map(\.id).joined(separator: ", ")),
-      ("Fix", fix?.fix ?? ""),
-      ("In the app", fix?.relaxedBy ?? ""),
+      ("Fix", rules.count == 1 || isCauseStated ? rules.map(\.fix).joined(separator: " ") : nil),
+      ("In the app", appFix), ("This plist", plistsPart),
     ]
-    return all.filter { !$1.isEmpty }
+    return all.map { ($0, $1 ?? "") }.filter { !$1.isEmpty }
+  }
+
+  /// What the settings that were given do about it.
+  private var plistsPart: String? {
+    guard let judgement, !isSystem, !rules.isEmpty else { return nil }
+    if let finding = judgement.findings.first(where: { $0.status == .fail }) {
+      return "It does not let the load through. \(finding.remedy ?? "")"
+    }
+    let waived = judgement.findings.first { $0.status == .excepted }
+    if let waived { return "\(waived.message) So the build that ran had other settings." }
+    return judgement.verdict == .undetermined ? nil : "ATS does not block this load under it."
   }
 }

@@ -36,12 +36,19 @@ package struct ConnectionEncoder {
 
 extension Observation {
   fileprivate func writeIdentity(to json: inout JSONWriter) {
-    json.member("frame", opened.frame)
-    json.member("time", opened.time)
-    json.member("transport", word: transport.rawValue)
+    json.member("frame", frame)
+    json.member("time", time)
+    if account == nil { json.member("transport", word: transport.rawValue) }
     json.member("protocol", word: kind.rawValue)
-    json.object("client", members: client.writeMembers)
-    json.object("server", members: server.writeMembers)
+    if let shownClient { json.object("client", members: shownClient.writeMembers) }
+    if let shownServer { json.object("server", members: shownServer.writeMembers) }
+    if let account {
+      json.member("evidence", word: account.kind.rawValue)
+      if account.kind != .privacyReport { json.member("port", Int(port)) }
+      json.member("scheme_unknown", flag: !account.isSchemeKnown)
+      json.member("logged_faults", ifAny: account.faults.map(\.rawValue))
+      json.member("refused_cipher", word: account.refusedSuite?.rawValue.codePoint)
+    }
     json.member("host", host.name)
     json.member("host_source", word: host.source?.rawValue)
     json.member("sni", serverName)
@@ -83,7 +90,8 @@ extension Observation {
     json.member("probed_at", probedAt)
     json.member("negotiation_probed", flag: isNegotiationProbed)
     if kind != .http { json.member("hidden_by", word: chain.obstacle?.rawValue) }
-    json.member("outcome", word: outcome.rawValue)
+    if account == nil || outcome != .incomplete { json.member("outcome", word: outcome.rawValue) }
+    guard account == nil else { return }
     let openings = Self.stepOpenings
     json.objects("steps", steps) { json, step in
       json.splice(openings[Step.index(of: step.kind, from: step.sender)])

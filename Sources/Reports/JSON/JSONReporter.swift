@@ -92,6 +92,7 @@ extension Closing {
   func writeMembers(to json: inout JSONWriter) {
     json.objects("files", inputs) { json, input in
       json.member("file", input.file)
+      json.member("evidence", word: input.evidence?.rawValue)
       json.member("packets", input.packetCount)
       json.member("flows", input.flowCount)
       json.member("start", input.start)

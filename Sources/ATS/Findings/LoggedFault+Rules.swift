@@ -1,0 +1,156 @@
+import Evidence
+
+extension LoggedFault {
+  /// `suite` is the one that the log names with `.suite`.
+  package func rule(for suite: CipherSuite? = nil) -> Rule {
+    switch self {
+    case .oldVersion: .tlsVersion
+    case .suite: suite?.keyExchange == .fixed ? .forwardSecrecy : .cipherSuite
+    case .noExtendedMasterSecret: .extendedMasterSecret
+    case .sha1Handshake: .handshakeSignature
+    case .smallKey, .untrustedKey: .certificateKeySize
+    case .weakHash, .certificateAlgorithm, .untrustedHash: .certificateSignature
+    case .trustRequirement, .untrusted, .untrustedRoot, .missingIssuer, .revoked: .certificateTrust
+    case .hostname: .certificateHostname
+    case .expired: .certificateExpired
+    case .lifetime: .certificateLifetime
+    case .usage: .certificateEKU
+    case .transparency: .certificateTransparency
+    case .pin: .certificatePinning
+    }
+  }
+
+  /// What the log says, to follow "that".
+  package func statement(for suite: CipherSuite? = nil) -> String {
+    switch self {
+    case .oldVersion: "the server chose a version below TLS 1.2"
+    case .suite: "the server chose \(suite?.description ?? "a suite") where ATS does not offer it"
+    case .smallKey, .untrustedKey: "a key in the chain is too small"
+    case .weakHash, .untrustedHash: "a certificate is signed with too weak a hash"
+    case .trustRequirement: "the certificate does not meet ATS's demand for trust"
+    case .noExtendedMasterSecret: "TLS 1.2 was negotiated without the extended master secret"
+    case .sha1Handshake: "the key exchange is signed with SHA-1"
+    case .certificateAlgorithm: "a certificate is signed in a way that the NIAP package excludes"
+    case .untrusted: "the device does not trust the certificate"
+    case .untrustedRoot: "the chain leads to no trusted root"
+    case .missingIssuer: "an intermediate certificate is missing"
+    case .hostname: "the certificate is for another name"
+    case .expired: "a certificate has expired, or is not valid yet"
+    case .lifetime: "the certificate is valid for too long"
+    case .usage: "the certificate is not meant for a server"
+    case .transparency: "the certificate lacks Certificate Transparency"
+    case .pin: "no key in the chain matches a pin"
+    case .revoked: "a certificate is revoked, or its status could not be checked"
+    }
+  }
+}
+
+extension RuleContext {
+  /// Runs the rules on what is known of the handshake, and lets the faults that the log states
+  /// stand in for the evidence that it lacks.
+  func runRules(with account: Account, _ report: (Rule, Rule.Outcome) -> Void) {
+    var results: [(rule: Rule, outcome: Rule.Outcome)] = []
+    runRulesOnEvidence { rule, outcome in
+      // No log says that it was negotiated.
+      let isUnseen =
+        rule == .extendedMasterSecret && outcome.isFailure && !facts.isNegotiationProbed
+      results.append((rule, isUnseen ? .hidden(AccountReason.extendedMasterSecret) : outcome))
+    }
+    for fault in account.faults {
+      guard let (rule, outcome) = result(of: fault, suite: account.refusedSuite) else { continue }
+      guard let index = results.firstIndex(where: { $0.rule == rule }) else {
+        results.append((rule, outcome))
+        continue
+      }
+      if case .noted = outcome, case .hidden = results[index].outcome {
+        results.append((rule, outcome))
+      } else if !results[index].outcome.isFailure {
+        results[index].outcome = outcome
+      }
+    }
+    if !account.isSchemeKnown, !policy.allowsCleartext {
+      results.append((.cleartextHTTP, .hidden(AccountReason.unknownScheme)))
+    }
+    for (rule, outcome) in results { report(rule, outcome) }
+  }
+
+  /// Nil when the settings lift the fault, or the negotiation itself shows it.
+  private func result(of fault: LoggedFault, suite: CipherSuite?) -> (Rule, Rule.Outcome)? {
+    let rule = fault.rule(for: suite)
+    let reason = AccountReason.stated(fault, suite)
+    var violation = Violation(reason: reason, layer: .ats)
+    if fault.concernsCertificate { violation.step = .certificate }
+    switch fault {
+    case .oldVersion:
+      guard facts.negotiation.value == nil, minimumVersion > .tls10 else { return nil }
+      guard minimumVersion >= .tls12 else { return (rule, .hidden(AccountReason.whichOldVersion)) }
+      violation.relaxation = .minimumVersion(.tls10)
+      violation.osStatus = ErrorCode.protocolVersion
+    case .suite:
+      guard let suite else { return (rule, .hidden(reason)) }
+      return result(ofRefused: suite)
+        ?? (Policy().accepts(suite, on: profile) ? (rule, .noted(reason)) : nil)
+    case .noExtendedMasterSecret, .sha1Handshake, .certificateAlgorithm:
+      guard policy.requiresNIAP else { return (rule, .noted(reason)) }
+      violation.relaxation = .noNIAP
+      violation.line = niapLine
+    case .smallKey:
+      guard policy.isStrict, policy.requiresForwardSecrecy else { return nil }
+      violation.relaxation = .noForwardSecrecy
+    case .weakHash, .trustRequirement:
+      guard policy.isStrict else { return nil }
+    default:
+      guard policy.isStrict || !app.overridesTrust else { return nil }
+      violation.layer = .systemTrust
+    }
+    return (rule, .failed(violation))
+  }
+
+  private func result(ofRefused suite: CipherSuite) -> (Rule, Rule.Outcome)? {
+    let negotiation = Negotiation(version: suite.isTLS13 ? .tls13 : .tls12, cipher: suite)
+    for rule in [Rule.forwardSecrecy, .cipherSuite] {
+      guard case .handshake(let check) = rule.check else { continue }
+      let outcome = check(self, negotiation)
+      if outcome.isFailure { return (rule, outcome) }
+    }
+    return nil
+  }
+}
+
+extension Rule.Outcome {
+  fileprivate var isFailure: Bool { if case .failed = self { true } else { false } }
+
+  /// Whether only a lower minimum version is sure to let the connection through.
+  var mayNeedLowerVersion: Bool {
+    guard case .hidden(let reason, _) = self, case .whichOldVersion = reason as? AccountReason
+    else {
+      return false
+    }
+    return true
+  }
+}
+
+private enum AccountReason: Reason {
+  case stated(LoggedFault, CipherSuite?)
+  case whichOldVersion, extendedMasterSecret, unknownScheme
+
+  var words: Words {
+    switch self {
+    case .stated(let fault, let suite):
+      Words(fault.statement(for: suite), "The log says that \(fault.statement(for: suite)).")
+    case .whichOldVersion:
+      Words(
+        "TLS 1.0 or 1.1", "The log does not say which version below TLS 1.2 the server chose.",
+        remedy: "Add \(.probe).")
+    case .extendedMasterSecret:
+      Words(
+        "extended master secret not logged",
+        "A log does not show whether the extended master secret was negotiated.",
+        remedy: "Add \(.probe).")
+    case .unknownScheme:
+      Words(
+        "scheme not recorded", "The input does not show whether the load was http or https.",
+        remedy: "Judge the app's URLs for this host, or record its traffic.")
+    }
+  }
+}
