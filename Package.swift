@@ -45,11 +45,19 @@ let belowCLI: [Target.Dependency] = belowPipeline + ["Pipeline", "Reports"]
 /// What a test needs to make up traffic and read it back.
 let synthetic: [Target.Dependency] = traffic + ["Cryptography", "Capture", "Support", "Synthetic"]
 
+// Apple's ncurses takes UTF-8 as it is. Elsewhere that needs the wide library, which has another name.
+#if os(macOS)
+  let cursesFolder: String = "Sources/SystemLibraries/CCurses/macOS"
+#else
+  let cursesFolder: String = "Sources/SystemLibraries/CCurses"
+#endif
+
 let libraries: [Target] = [
   library("CPcap"),
   library("CResolver"),
   .target(name: "CEncodings"),
   library("CIDN", pkgConfig: "libidn2", brew: ["libidn2"]),
+  .systemLibrary(name: "CCurses", path: cursesFolder),
   library("CCrypto", pkgConfig: "libcrypto", brew: ["openssl@3"]),
   library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
   library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
@@ -88,7 +96,8 @@ let modules: [Target] = [
       "overview.js", "hosts.js", "connection.js",
     ].map { "HTML/Assets/" + $0 }),
   module("ATSCapKit", uses: belowPipeline + ["Pipeline"]),
-  module("CLI", uses: belowCLI),
+  module("Browser", uses: rules + ["Platform", "Pipeline", "Reports", "CCurses"]),
+  module("CLI", uses: belowCLI + ["Browser"]),
 
   .target(name: "Support", path: "Tests/Support"),
   .target(

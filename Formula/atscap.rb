@@ -17,6 +17,7 @@ class Atscap < Formula
 
   # Only Apple's libpcap can name the process behind a packet.
   uses_from_macos "libpcap"
+  uses_from_macos "ncurses"
   uses_from_macos "zlib"
 
   def install

@@ -34,6 +34,8 @@ package final class Observer: ProtocolCatalog {
   /// observation's own is still to be filled in from it.
   package var emit: (consuming Observation, SentChain?) -> Void = { _, _ in }
   package var keyLog: KeyLog
+  /// Whether cleartext requests keep their details.
+  package var keepsRequests: Bool = false
   /// For a key log that is still being written: returns the lines added since the last call.
   package var newKeyLogLines: (() -> [UInt8])?
   /// Whether a flow without a hello counts as unjudged; a selection of traffic narrows it.

@@ -35,17 +35,23 @@ final class TCPDissector: StreamDissector {
   private var history: CleartextHistory
   /// One for each new host, in order.
   private var requests: [Observation] = []
+  /// Reads the answer to the connection's first request, if its details are kept.
+  private var redirect: RedirectReader?
 
   init(observer: Observer, resuming history: CleartextHistory = CleartextHistory()) {
     self.observer = observer
     self.history = history
     guard let side = history.clientSide, history.hasRequest else { return }
     log.observation.tunnel = history.tunnel
-    withLane(side) { $0.preamble = Preamble(afterRequestInHTTP2: history.isHTTP2) }
+    withLane(side) {
+      $0.preamble = Preamble(
+        afterRequestInHTTP2: history.isHTTP2, keepsDetails: observer.keepsRequests)
+    }
   }
 
   var bufferedByteCount: Int {
     initiator.bufferedByteCount + responder.bufferedByteCount + requests.count * 2048
+      + (redirect?.head.count ?? 0)
   }
 
   private var clientSide: Side? { history.clientSide }
@@ -55,6 +61,11 @@ final class TCPDissector: StreamDissector {
   private var isCleartext: Bool { history.hasRequest && log.observation.request == nil && !hasTLS }
 
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment) {
+    if redirect?.isDone == false, side != clientSide {
+      redirect?.receive(bytes)
+      requests[0].request?.details?.redirectsToHTTPS = redirect?.redirectsToHTTPS
+      updateProgress()
+    }
     guard progress != .finished, !isCleartext || side == clientSide else { return }
     byteCount += bytes.count
     latest = moment
@@ -63,7 +74,8 @@ final class TCPDissector: StreamDissector {
     if let tls = lane.tls {
       tls.receive(bytes, at: moment, log: log, observer: observer)
     } else {
-      let preamble = lane.preamble ?? Preamble(isLost: lane.isLate)
+      let preamble =
+        lane.preamble ?? Preamble(isLost: lane.isLate, keepsDetails: observer.keepsRequests)
       lane.preamble = preamble
       preamble.receive(bytes) { finding, rest in take(finding, rest, in: &lane, side) }
     }
@@ -74,11 +86,12 @@ final class TCPDissector: StreamDissector {
   func joinedLate(_ side: Side) { withLane(side) { $0.isLate = true } }
 
   func missed(byteCount: Int, from side: Side) {
+    if side != clientSide { redirect?.stop() }
     guard progress != .finished, !isCleartext || side == clientSide else { return }
     if let tls = lane(side).tls {
       tls.goBlind(.packetsMissing, log: log)
     } else {
-      let preamble = lane(side).preamble ?? Preamble()
+      let preamble = lane(side).preamble ?? Preamble(keepsDetails: observer.keepsRequests)
       withLane(side) { $0.preamble = preamble }
       if let request = preamble.miss(byteCount: byteCount) { take(request, from: side) }
     }
@@ -147,7 +160,9 @@ final class TCPDissector: StreamDissector {
     history.clientSide = side
     guard !request.isConnect else { return }
     if log.observation.tunnel?.kind != .httpProxy { history.tunnel = log.observation.tunnel }
+    let isFirst = !history.hasRequest
     setRequestAside()
+    if isFirst, request.details != nil, !requests.isEmpty { redirect = RedirectReader() }
   }
 
   /// Makes room in the log for the connection's next request.
@@ -184,7 +199,7 @@ final class TCPDissector: StreamDissector {
       progress = progress(client: client, server: lane(clientSide.opposite))
     } else if isCleartext, let preamble = client.preamble {
       let waiting: Progress = preamble.isInRequestHead ? .following : .decided
-      progress = preamble.isAtRest ? .resting(clientSide) : waiting
+      progress = preamble.isAtRest && redirect?.isDone != false ? .resting(clientSide) : waiting
     } else {
       // A proxy's refusal may be long, so only the client's bytes count against the search.
       let isOver = client.huntedByteCount > Self.huntLimit || byteCount > Self.streamLimit

@@ -1,4 +1,4 @@
-/// The first request of a cleartext connection. Its path and other headers are never kept.
+/// The first request of a cleartext connection. Its query and other headers are never kept.
 package struct CleartextRequest: Equatable, Sendable {
   /// Who the request says it is from.
   package enum Agent: String, Sendable {
@@ -24,6 +24,22 @@ package struct CleartextRequest: Equatable, Sendable {
     case grpc = "gRPC"
   }
 
+  /// Which call it was.
+  package struct Details: Hashable, Sendable {
+    package var method: String?
+    /// Without its query, parameters or fragment.
+    package var path: String?
+    package var userAgent: String?
+    /// Whether it carried a cookie, a password or a key.
+    package var hasCredentials: Bool = false
+    /// Nil when the answer was not seen.
+    package var redirectsToHTTPS: Bool?
+
+    package init() {}
+  }
+
+  /// Nil unless the user asked for them.
+  package var details: Details?
   /// The `Host` header or `:authority`, as sent.
   package var host: String?
   package var agent: Agent?
@@ -33,5 +49,5 @@ package struct CleartextRequest: Equatable, Sendable {
   /// A CONNECT whose tunnel shows nothing. It is no cleartext load.
   package var isConnect: Bool = false
 
-  package init() {}
+  package init(keepsDetails: Bool = false) { details = keepsDetails ? Details() : nil }
 }

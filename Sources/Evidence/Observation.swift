@@ -33,6 +33,8 @@ package struct Observation: Sendable {
   /// Absent when no ClientHello was seen, and in an observation read back from a report.
   package var offer: ClientOffer?
   package var clientStack: ClientStack?
+  /// Reports leave it out.
+  package var clientRandom: ClientRandom?
   package var ja4: String?
   package var offersECH: Bool = false
   package var hello: HelloFacts = HelloFacts()

@@ -20,6 +20,10 @@ struct ClosingBuilder {
   private var perFile: [Warning] = []
   private var unreadable: [Warning] = []
   private var reasons: [Warning] = []
+  /// By file, the connections that were left out for their verdicts or findings.
+  private var unselectedCounts: [String: Int] = [:]
+
+  mutating func countUnselected(in file: String) { unselectedCounts[file, default: 0] += 1 }
 
   mutating func add(_ source: SourceSummary) throws(InputError) {
     guard inputs.count + source.inputs.count <= Self.inputLimit else {
@@ -44,7 +48,15 @@ struct ClosingBuilder {
     }
   }
 
-  func complete(_ closing: inout Closing) {
+  mutating func complete(_ closing: inout Closing, selection: Selection) {
+    for index in inputs.indices {
+      guard let count = unselectedCounts.removeValue(forKey: inputs[index].file) else { continue }
+      inputs[index].unselectedCount += count
+      guard closing.connectionCount == 0,
+        let reason = EmptyReason(selecting: selection, from: inputs[index])
+      else { continue }
+      reasons.append(Warning(reason, file: inputs[index].file))
+    }
     closing.inputs = inputs
     closing.emptyInputs = reasons
     let isEmpty = closing.connectionCount == 0 && !inputs.isEmpty

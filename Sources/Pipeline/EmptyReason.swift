@@ -1,3 +1,4 @@
+import ATS
 import Evidence
 import Text
 
@@ -21,7 +22,10 @@ enum EmptyReason: WarningCause {
     if !selection.processes.isEmpty, !selection.isProcessImplied, !input.namesProcesses {
       self = .noProcessesNamed
     } else {
-      let names = (input.namesProcesses ? selection.processes : []) + selection.hosts
+      let names =
+        (input.namesProcesses ? selection.processes : []) + selection.hosts
+        + selection.excludedHosts.map { "not " + $0 } + selection.verdicts.map(\.rawValue)
+        + selection.topics.map(\.id)
       self = .unselected(
         count: input.unselectedCount, by: names, isImplied: selection.isProcessImplied)
     }

@@ -72,6 +72,9 @@ package final class Pipeline {
     }
     probe?.observer = request.probeObserver
     func passOn(_ record: ConnectionRecord) {
+      guard request.options.selection.includes(record.judgement) else {
+        return builder.countUnselected(in: record.file)
+      }
       closing.count(record.verdict)
       receive(record)
     }
@@ -92,7 +95,7 @@ package final class Pipeline {
     }
     probe?.release(passOn)
     builder.add(probe?.warnings ?? [])
-    builder.complete(&closing)
+    builder.complete(&closing, selection: request.options.selection)
   }
 
   private func start(_ source: Source) -> Channel<SourceEvent> {
@@ -145,6 +148,7 @@ package final class Pipeline {
 
   private func restore(_ stored: ConnectionRecord) -> ConnectionRecord {
     var observation = stored.observation
+    if !request.options.keepsRequests { observation.request?.details = nil }
     observation.id += builder.flowCount
     if request.judgesReportsAgain { return request.jury.record(observation, file: stored.file) }
     return ConnectionRecord(

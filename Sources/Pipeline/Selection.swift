@@ -1,3 +1,4 @@
+import ATS
 import Evidence
 import Platform
 import Text
@@ -6,14 +7,13 @@ import Wire
 /// Which traffic is judged.
 package struct Selection: Sendable {
   /// Patterns in which `*` and `?` are wildcards, for a host or a `host:port`.
-  package var hosts: [String] = [] {
-    didSet {
-      // Brackets enclose an IPv6 address here, and no set of characters.
-      globs = hosts.map {
-        $0.asciiLowercased.substituting("\\", with: "\\\\").substituting("[", with: "\\[")
-      }
-    }
+  package var hosts: [String] = [] { didSet { globs = hosts.map(Self.glob) } }
+  package var excludedHosts: [String] = [] {
+    didSet { excludedGlobs = excludedHosts.map(Self.glob) }
   }
+  package var verdicts: [Verdict] = []
+  /// A connection must have a finding about one of these.
+  package var topics: [Finding.Topic] = []
   package var processes: [String] = []
   /// Whether `processes` came from an app bundle, and so applies only if the capture names any.
   package var isProcessImplied: Bool = false
@@ -22,6 +22,7 @@ package struct Selection: Sendable {
 
   /// `hosts`, as `fnmatch` takes them.
   private var globs: [String] = []
+  private var excludedGlobs: [String] = []
 
   package init() {}
 
@@ -41,11 +42,24 @@ package struct Selection: Sendable {
     guard includes(owner: observation.owner, captureNamesProcesses: captureNamesProcesses) else {
       return false
     }
-    guard !globs.isEmpty else { return true }
+    guard !globs.isEmpty || !excludedGlobs.isEmpty else { return true }
     let label = observation.hostLabel
     let names =
       [label, Host.authority(label, port: observation.port)]
       + (label.hasSuffix(".") ? [String(label.dropLast())] : [])
-    return globs.contains { glob in names.contains { fnmatch(glob, $0, 0) == 0 } }
+    func matches(_ glob: String) -> Bool { names.contains { fnmatch(glob, $0, 0) == 0 } }
+    return (globs.isEmpty || globs.contains(where: matches))
+      && !excludedGlobs.contains(where: matches)
+  }
+
+  /// What can be asked only once a connection has been judged.
+  func includes(_ judgement: Judgement) -> Bool {
+    (verdicts.isEmpty || verdicts.contains(judgement.verdict))
+      && (topics.isEmpty || judgement.findings.contains { topics.contains($0.topic) })
+  }
+
+  /// Brackets enclose an IPv6 address here, and no set of characters.
+  private static func glob(_ pattern: String) -> String {
+    pattern.asciiLowercased.substituting("\\", with: "\\\\").substituting("[", with: "\\[")
   }
 }

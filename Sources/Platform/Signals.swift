@@ -13,6 +13,8 @@ package enum Signals {
   /// A pipe that becomes readable when a stop is asked for, so that any thread can wait on it.
   private nonisolated(unsafe) static var stopPipe: (read: Int32, write: Int32) = (-1, -1)
 
+  private nonisolated(unsafe) static var lastAct: (@convention(c) () -> Void)?
+
   /// Makes failed writes errors to report instead of reasons to be killed, and lets the signals
   /// that end atscap through. Call it before any thread starts.
   package static func prepare() {
@@ -52,6 +54,17 @@ package enum Signals {
     stopPipe.read >= 0 && System.waitToRead(stopPipe.read, milliseconds: 0)
   }
 
+  /// Has `act` run if any signal ends the process, even that of a crash. Nil takes it back.
+  package static func beforeDeath(_ act: (@convention(c) () -> Void)?) {
+    lastAct = act
+    for fatal in [
+      SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGALRM, SIGUSR1, SIGUSR2,
+      SIGXCPU,
+    ] {
+      signal(fatal) { Signals.die(of: $0) }
+    }
+  }
+
   static func removeOnDeath(_ path: String) {
     guard let slot = (0..<temporaryLimit).first(where: { temporaries[$0] == nil }) else { return }
     temporaries[slot] = strdup(path)
@@ -60,6 +73,7 @@ package enum Signals {
   }
 
   static func die(of number: Int32) -> Never {
+    lastAct.take()?()
     for slot in 0..<temporaryLimit { if let path = temporaries[slot] { unlink(path) } }
     signal(number, SIG_DFL)
     raise(number)

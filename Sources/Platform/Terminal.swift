@@ -15,9 +15,29 @@ package enum Terminal {
   /// Shows a line that the next one replaces; an empty one clears it. Only a terminal gets any.
   package static func showStatus(_ line: String) {
     guard isTerminal(STDERR_FILENO) else { return }
+    write(eraseLine + line.printable.prefix((width(of: STDERR_FILENO) ?? Page.width) - 1))
+  }
+
+  /// In columns. Nil for what is no terminal.
+  package static func width(of descriptor: Int32) -> Int? {
     var size = winsize()
-    let hasWidth = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 1
-    write(eraseLine + line.printable.prefix(hasWidth ? Int(size.ws_col) - 1 : 79))
+    guard ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 else { return nil }
+    return size.ws_col > 1 ? Int(size.ws_col) : Page.width
+  }
+
+  /// Keeps whatever is written to standard error out of a full-screen view, until `releaseErrors`.
+  package static func holdErrors() {
+    guard isatty(STDERR_FILENO) == 1, let file = tmpfile() else { return }
+    heldErrors = (terminal: fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), file: fileno(file))
+    dup2(fileno(file), STDERR_FILENO)
+  }
+
+  /// Safe in a signal handler.
+  package static func releaseErrors() {
+    guard let (terminal, file) = heldErrors.take() else { return }
+    dup2(terminal, STDERR_FILENO)
+    lseek(file, 0, SEEK_SET)
+    _ = Files.copy(from: file, to: STDERR_FILENO)
   }
 
   /// `[#######-------]  50%`
@@ -27,6 +47,7 @@ package enum Terminal {
     return "[\(filled)\(String(repeating: "-", count: 25 - filled.count))] \(percent)%"
   }
 
+  private nonisolated(unsafe) static var heldErrors: (terminal: Int32, file: Int32)?
   private static let eraseLine: String = "\r\u{1B}[K"
 
   private static func write(_ text: String) {

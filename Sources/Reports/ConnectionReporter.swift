@@ -3,5 +3,11 @@ import Pipeline
 /// Formats connections as they are judged. It never judges.
 package protocol ConnectionReporter: AnyObject {
   func add(_ record: ConnectionRecord)
+  /// A stream is about to wait, so what can be written should be.
+  func pause()
   func finish(_ closing: Closing)
+}
+
+extension ConnectionReporter {
+  package func pause() {}
 }

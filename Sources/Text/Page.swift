@@ -12,21 +12,53 @@ package struct Page {
     case cyan = "1;36"
   }
 
-  private let output: Output
-  private let isColored: Bool
+  /// A run of printable text in one style.
+  package struct Span: Equatable {
+    package var text: String
+    package var style: Style
+
+    package init(_ text: String, _ style: Style = .plain) {
+      self.text = text
+      self.style = style
+    }
+  }
+
+  package typealias Line = [Span]
+
+  private let emit: (Line) -> Void
+  private let isEmpty: () -> Bool
 
   package init(output: Output, isColored: Bool) {
-    self.output = output
-    self.isColored = isColored
+    self.init { line in
+      for span in line {
+        let isPainted = isColored && span.style != .plain
+        output.write(isPainted ? "\u{1B}[\(span.style.rawValue)m\(span.text)\u{1B}[0m" : span.text)
+      }
+      output.write("\n")
+    } isEmpty: {
+      output.isEmpty
+    }
+  }
+
+  private init(emit: @escaping (Line) -> Void, isEmpty: @escaping () -> Bool) {
+    self.emit = emit
+    self.isEmpty = isEmpty
+  }
+
+  /// Collects what `body` writes.
+  package static func lines(_ body: (Page) -> Void) -> [Line] {
+    var lines: [Line] = []
+    body(Page(emit: { lines.append($0) }, isEmpty: { lines.isEmpty }))
+    return lines
   }
 
   /// Sets what follows apart, so a page never begins with one.
-  package func blank() { if !output.isEmpty { output.write("\n") } }
+  package func blank() { if !isEmpty() { emit([]) } }
 
   /// A line that is never wrapped, such as a command to copy.
-  package func line(_ text: String, style: Style = .plain) {
-    output.write(paint(text.printable, style) + "\n")
-  }
+  package func line(_ text: String, style: Style = .plain) { emit([Span(text.printable, style)]) }
+
+  package func line(_ spans: Line) { emit(spans.map { Span($0.text.printable, $0.style) }) }
 
   package func heading(_ text: String, style: Style = .bold) {
     blank()
@@ -38,7 +70,7 @@ package struct Page {
     let lines = Self.wrap(
       text.printable, first: Self.width - indent, rest: Self.width - indent - hanging)
     for (index, line) in lines.enumerated() {
-      output.write(Self.spaces(indent + (index == 0 ? 0 : hanging)) + paint(line, style) + "\n")
+      emit([Span(Self.spaces(indent + (index == 0 ? 0 : hanging))), Span(line, style)])
     }
   }
 
@@ -53,29 +85,37 @@ package struct Page {
       return paragraph(text, indent: column)
     }
     let lines = Self.wrap(text.printable, first: Self.width - column, rest: Self.width - column)
-    output.write(
-      Self.spaces(indent) + paint(label, style) + (lines.first.map { Self.spaces(gap) + $0 } ?? "")
-        + "\n")
-    for line in lines.dropFirst() { output.write(Self.spaces(column) + line + "\n") }
+    let first = lines.first.map { Self.spaces(gap) + $0 } ?? ""
+    emit([Span(Self.spaces(indent)), Span(label, style), Span(first)])
+    for line in lines.dropFirst() { emit([Span(Self.spaces(column) + line)]) }
   }
 
   package static func padded(_ text: String, to width: Int) -> String {
     text + spaces(width - columns(of: text))
   }
 
-  /// Wide East Asian characters and emoji take two columns.
-  package static func columns(of text: some StringProtocol) -> Int {
-    text.unicodeScalars.reduce(0) {
-      $0 + ($1.value >= 0x2E80 || (0x1100...0x115F).contains($1.value) ? 2 : 1)
+  /// Cuts text that is wider than `width`, and marks the cut.
+  package static func clipped(_ text: String, to width: Int) -> String {
+    guard columns(of: text) > width else { return text }
+    var room = width - 1
+    let kept = text.unicodeScalars.prefix { scalar in
+      room -= columns(of: scalar)
+      return room >= 0
     }
+    return width > 0 ? String(kept) + "…" : ""
   }
 
-  private static func spaces(_ count: Int) -> String {
+  package static func columns(of text: some StringProtocol) -> Int {
+    text.unicodeScalars.reduce(0) { $0 + columns(of: $1) }
+  }
+
+  /// Hangul's first letters, and the East Asian scripts and emoji from the CJK radicals on, are wide.
+  private static func columns(of scalar: Unicode.Scalar) -> Int {
+    scalar >= "\u{2E80}" || ("\u{1100}"..."\u{115F}").contains(scalar) ? 2 : 1
+  }
+
+  static func spaces(_ count: Int) -> String {
     String(repeating: " ", count: max(count, 0))
-  }
-
-  private func paint(_ text: String, _ style: Style) -> String {
-    isColored && style != .plain ? "\u{1B}[\(style.rawValue)m\(text)\u{1B}[0m" : text
   }
 
   private static func wrap(_ text: String, first: Int, rest: Int) -> [String] {
@@ -98,7 +138,7 @@ package struct Page {
       }
       // Only a word longer than a whole line is split.
       for scalar in word.unicodeScalars {
-        let width = scalar.isASCII ? 1 : columns(of: String(scalar))
+        let width = columns(of: scalar)
         if width > room { breakLine() }
         line.unicodeScalars.append(scalar)
         room -= width

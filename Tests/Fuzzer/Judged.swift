@@ -29,16 +29,22 @@ struct Judged: Sendable {
     switch format {
     case .text:
       var options = TextReporter.Options()
-      (options.isVerbose, options.announcesConnections) = (true, true)
-      Written.page { feed(TextReporter(page: $0, policy: policy, options: options)) }
+      options.isVerbose = true
+      Written.page { page in
+        let report = TextReporter(page: page, policy: policy, options: options)
+        feed(LiveReporter(page: page, terminalWidth: 60, showsOnlyFailures: false, then: report))
+        feed(StatsReporter(output: Output { _ in }, page: page, isVerbose: true))
+      }
     case .json: readBack(Written.text { feed(JSONReporter(output: $0, policy: policy)) })
     case .ndjson: Written.ndjson { feed(NDJSONReporter(output: $0)) }
-    case .csv: Written.text { feed(CSVReporter(output: $0)) }
+    case .csv: Written.text { feed(CSVReporter(output: $0, fields: Field.allCases)) }
     case .sarif: writeDigest(as: .sarif)
     case .junit: writeDigest(as: .junit)
     case .markdown: writeDigest(as: .markdown)
     case .html:
-      Written.text { feed(HTMLReporter(output: $0, policy: policy, suggester: jury.suggester)) }
+      let suggester = AppSuggester(jury, under: policy)
+      for record in records { suggester?.add(record) }
+      Written.text { feed(HTMLReporter(output: $0, policy: policy) { suggester?.suggestion }) }
     case .show: show()
     case .suggest: suggest()
     case .check: check(against: baseline)
@@ -50,7 +56,7 @@ struct Judged: Sendable {
     reporter.finish(closing)
   }
 
-  private func writeDigest(as format: DigestFormat) {
+  private func writeDigest(as format: Reports.Format) {
     feed(DigestReporter(policy: policy, isStrict: true) { Written.digest($0, as: format) })
   }
 
@@ -66,7 +72,7 @@ struct Judged: Sendable {
   private func show() {
     var finder = ConnectionFinder()
     for record in records { finder.add(record, isMatch: true) }
-    guard let detail = finder.detail(policy: policy, judge: { jury.judge(for: $0) }) else { return }
+    guard let detail = finder.detail(policy: policy, examine: jury.examine) else { return }
     Written.page { DetailPage(detail, page: $0).write() }
     Written.json(detail.writeJSON)
   }
@@ -92,7 +98,7 @@ struct Judged: Sendable {
     let comparison = Comparison(
       survey, against: baseline?.hosts ?? [:], options: Comparison.Options(today: today))
     let report = CheckReport(comparison, policy: policy, closing: closing, baselinePath: "ats.json")
-    Written.page { report.write(to: $0, isVerbose: true, isQuiet: false) }
+    Written.page { report.writeText(to: $0, isVerbose: true, isQuiet: false) }
     Written.json(report.writeJSON)
     Written.digest(report.digest, as: .markdown)
     var updated = Baseline(profile: policy.profile)

@@ -32,7 +32,7 @@ enum Written {
     for line in text(write).split(separator: 0x0A) { parse(json: Array(line)) }
   }
 
-  static func digest(_ digest: Digest, as format: DigestFormat) {
+  static func digest(_ digest: Digest, as format: Format) {
     let bytes = text { digest.write(as: format, to: $0) }
     if format == .sarif { parse(json: bytes) }
   }

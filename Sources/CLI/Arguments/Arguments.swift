@@ -1,5 +1,6 @@
 import Platform
 import Readers
+import Reports
 import Text
 import Wire
 
@@ -33,11 +34,11 @@ struct Arguments {
   func values(_ option: Option) -> [String] { given[option.name] ?? [] }
 
   /// The chosen format, or the command's default.
-  var format: String {
+  var format: Format {
     guard let option = command.options.first(where: { $0.name == "format" }),
       case .choice(_, let names, _) = option.value
-    else { return "text" }
-    return value(option) ?? names[0]
+    else { return .text }
+    return Format(rawValue: value(option) ?? names[0]) ?? .text
   }
 
   /// Every file that the command may read, so that none is overwritten.
@@ -47,6 +48,24 @@ struct Arguments {
     }
     let roots = values(.trustStore).flatMap { (try? FolderSearch.files(in: $0)) ?? [] }
     return operands + options.flatMap(values) + roots
+  }
+
+  /// The comma-separated names that were given, each looked up in `known`.
+  func list<Value>(_ option: Option, of known: [(name: String, value: Value)]) throws(InputError)
+    -> [Value]
+  {
+    let names = values(option).flatMap { $0.components(separatedBy: ",").map(\.trimmed) }
+    return try names.map { name throws(InputError) in try choose(name, for: option, from: known) }
+  }
+
+  func choose<Value>(_ name: String, for option: Option, from known: [(name: String, value: Value)])
+    throws(InputError) -> Value
+  {
+    if let match = known.first(where: { $0.name == name }) { return match.value }
+    let names = known.map(\.name)
+    throw usageError(
+      "--\(option.name) takes \(names.joined(separator: ", ")), not \"\(name)\""
+        + Self.suggestion(for: name, among: names))
   }
 
   func seconds(_ option: Option) throws(InputError) -> Double? {
@@ -126,10 +145,9 @@ struct Arguments {
     else {
       throw usageError("--\(option.name) needs a \(kind.placeholder)")
     }
-    if case .choice(_, let names, false) = kind, !names.contains(value) {
-      throw usageError(
-        "--\(option.name) takes \(names.joined(separator: ", ")), not \"\(value)\""
-          + Self.suggestion(for: value, among: names))
+    if case .choice(_, let names, false) = kind {
+      given[option.name] = [try choose(value, for: option, from: names.map { ($0, $0) })]
+      return
     }
     // A second file would silently replace the first; for other values the last one wins, as usual.
     if case .path = kind, has(option), !option.isRepeatable {

@@ -1,4 +1,5 @@
 import ATS
+import Reports
 
 /// The options that several commands take.
 extension Option {
@@ -40,11 +41,29 @@ extension Option {
   static let host: Option = Option(
     name: "host", value: .text("GLOB"),
     help: "Judge only hosts that match, such as '*.example.com'.", isRepeatable: true)
+  static let excludeHost: Option = Option(
+    name: "exclude-host", value: .text("GLOB"), help: "Leave out hosts that match.",
+    isRepeatable: true)
+  static let verdict: Option = Option(
+    name: "verdict", value: .choice("LIST", Verdict.allCases.map(\.rawValue), isOpen: true),
+    help: "Keep only connections with these verdicts, such as fail,undetermined.",
+    isRepeatable: true)
+  static let rule: Option = Option(
+    name: "rule", value: .choice("ID", Rule.all.map(\.id), isOpen: true),
+    help: "Keep only connections with a finding for this rule.", isRepeatable: true)
   static let filter: Option = Option(
     name: "filter", value: .text("BPF"),
     help: "Read only the packets that match this tcpdump expression.")
+  /// Those that leave out part of an app's traffic.
+  static let narrowing: [Option] = [.host, .excludeHost, .verdict, .rule, .filter]
   /// Which traffic is read, and how.
-  static let traffic: [Option] = [.keylog, .process, .allProcesses, .host, .filter]
+  static let traffic: [Option] = [.keylog, .process, .allProcesses] + narrowing
+
+  static let requests: Option = Option(
+    name: "requests",
+    help:
+      "Show each cleartext request's method, path and User-Agent, and whether it carried credentials or was redirected to https. Never a query, cookie or credential."
+  )
 
   static let strict: Option = Option(
     name: "strict", help: "Also fail on undetermined connections and damaged input.")
@@ -58,15 +77,16 @@ extension Option {
     name: "color", value: .choice("WHEN", ["auto", "always", "never"]),
     help: "auto, always or never. auto colours a terminal, unless NO_COLOR is set.")
 
-  /// The first of `names` is the default.
-  static func format(_ names: [String]) -> Option {
-    Option(
+  /// The first of `formats` is the default.
+  static func format(_ formats: [Format]) -> Option {
+    let names = formats.map(\.rawValue)
+    return Option(
       name: "format", value: .choice("FORMAT", names),
       help: "\(names[0]) (the default), \(names.dropFirst().joined(separator: ", ")).")
   }
 
   /// Where the report goes, and how it looks.
-  static func reporting(formats: [String]) -> [Option] {
+  static func reporting(formats: [Format]) -> [Option] {
     [.format(formats), .output, .verbose, .quiet, .color]
   }
 }

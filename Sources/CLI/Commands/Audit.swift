@@ -155,21 +155,14 @@ private struct AuditRun {
     let unjudged = closing.total(\.allUnjudgedCount)
     if unjudged > 0 { return "it lacks the start of \(counted(unjudged, "connection"))" }
     if closing.warnings.contains(where: \.isDamage) { return "part of it could not be read" }
-    return [Option.host, .filter].first(where: arguments.has).map {
+    return Option.narrowing.first(where: arguments.has).map {
       "--\($0.name) leaves part of it out"
     }
   }
 
   private func write(alsoRead: [String]) throws(InputError) {
     let destination = try Destination(arguments, alsoRead: alsoRead)
-    switch (arguments.format, DigestFormat(rawValue: arguments.format)) {
-    case (_, let format?): destination.write(report.digest, as: format)
-    case ("json", _): report.writeJSON(to: destination.output)
-    case ("ndjson", _): report.writeNDJSON(to: destination.output)
-    default:
-      report.writeText(
-        to: destination.page, isVerbose: arguments.has(.verbose), isQuiet: arguments.has(.quiet))
-    }
+    destination.write(report, as: arguments)
     try destination.commit()
   }
 }

@@ -14,7 +14,8 @@ extension Command {
     name: "check", operands: "FILE...", summary: "Fail only on what is worse than a baseline.",
     details:
       "A FILE is a capture, a JSON report, a folder of them, or - for standard input. Worse is a newly failing host or rule, a newly needed exception, a lower TLS version, forward secrecy lost, or an entry past its expiry date. --os defaults to the baseline's. Reports keep their verdicts unless --plist, --os, --assume or --probe is given.",
-    options: [.baseline, .update, .failOnNewHost] + Option.policy + Option.traffic + Option.probing
+    options: [.baseline, .against, .update, .failOnNewHost] + Option.policy + Option.traffic
+      + Option.probing
       + [.strict]
       + Option.everyFormat,
     examples: [
@@ -30,7 +31,10 @@ extension Command {
 
 extension Option {
   fileprivate static let baseline: Option = Option(
-    name: "baseline", value: .path("FILE"), help: "The accepted state of each host. Required.")
+    name: "baseline", value: .path("FILE"), help: "The accepted state of each host.")
+  fileprivate static let against: Option = Option(
+    name: "against", value: .path("FILE"),
+    help: "Compare with this earlier capture or report, in place of a baseline.")
   fileprivate static let update: Option = Option(
     name: "update", help: "Write the baseline, keeping its reasons and expiry dates.")
   fileprivate static let failOnNewHost: Option = Option(
@@ -44,10 +48,19 @@ private struct Check {
   let baseline: Baseline?
 
   init(_ arguments: Arguments) throws(InputError) {
-    guard let path = arguments.value(.baseline) else {
-      throw arguments.usageError("check needs --baseline FILE; add --update to create it")
-    }
     self.arguments = arguments
+    if let earlier = arguments.value(.against) {
+      guard !arguments.has(.baseline), !arguments.has(.update) else {
+        throw arguments.usageError("--against takes the place of --baseline and --update")
+      }
+      path = earlier
+      baseline = try Self.baseline(of: earlier, arguments)
+      return
+    }
+    guard let path = arguments.value(.baseline) else {
+      throw arguments.usageError(
+        "check needs --baseline FILE, which --update creates, or --against FILE")
+    }
     self.path = path
     if arguments.has(.update), path == "-" || Files.kind(of: path) == .other {
       throw arguments.usageError("--update needs a file as --baseline, not a stream")
@@ -74,14 +87,7 @@ private struct Check {
     if arguments.has(.update) {
       report.isUpdated = try update(with: report, from: traffic)
     }
-    switch (arguments.format, DigestFormat(rawValue: arguments.format)) {
-    case (_, let format?): destination.write(report.digest, as: format)
-    case ("json", _): report.writeJSON(to: destination.output)
-    case ("ndjson", _): report.writeNDJSON(to: destination.output)
-    default:
-      report.write(
-        to: destination.page, isVerbose: arguments.has(.verbose), isQuiet: arguments.has(.quiet))
-    }
+    destination.write(report, as: arguments)
     try destination.commit()
     return switch report.result {
     case .pass, .updated: .success
@@ -98,7 +104,26 @@ private struct Check {
       assuming: try arguments.assumptions())
   }
 
-  private func compare(_ traffic: Inputs) throws(InputError) -> CheckReport {
+  /// The baseline that `--update` would write for a recording.
+  private static func baseline(of path: String, _ arguments: Arguments) throws(InputError)
+    -> Baseline
+  {
+    let traffic = try Inputs(arguments, paths: [path], jury: arguments.jury(), for: .checking)
+    // What failed only before must be known, whichever verdicts are of interest now.
+    traffic.request.options.selection.verdicts = []
+    traffic.request.options.selection.topics = []
+    let survey = try survey(traffic)
+    guard traffic.closing.exitCodeWithoutVerdicts == .success else {
+      throw InputError("gives nothing whole to compare with", in: Files.displayName(path))
+    }
+    var baseline = Baseline(
+      profile: traffic.policy.profile, plist: traffic.policy.plist.map(Files.lastComponent))
+    baseline.hosts =
+      Comparison(survey, against: [:], options: Comparison.Options(today: System.now)).updatedHosts
+    return baseline
+  }
+
+  private static func survey(_ traffic: Inputs) throws(InputError) -> Survey {
     var survey = Survey()
     try traffic.read { record in
       survey.add(
@@ -110,6 +135,11 @@ private struct Check {
         "the traffic has more than the limit of \(counted(Baseline.hostLimit, "host")); narrow it with --process or --host"
       )
     }
+    return survey
+  }
+
+  private func compare(_ traffic: Inputs) throws(InputError) -> CheckReport {
+    let survey = try Self.survey(traffic)
     var closing = traffic.closing
     let warnings = policyWarnings(traffic.policy)
     closing.warnings += warnings
@@ -118,12 +148,13 @@ private struct Check {
     options.failsOnNewHost = arguments.has(.failOnNewHost)
     options.isStrict = arguments.has(.strict)
     options.isPartial =
-      [.host, .filter].contains(where: arguments.has)
+      Option.narrowing.contains(where: arguments.has)
       || closing.warnings.contains(where: \.isDamage)
     var report = CheckReport(
       Comparison(survey, against: baseline?.hosts ?? [:], options: options),
       policy: traffic.policy, closing: closing, baselinePath: Files.displayName(path))
     report.isStrict = options.isStrict
+    report.canUpdate = !arguments.has(.against)
     return report
   }
 

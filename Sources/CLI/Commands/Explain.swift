@@ -11,7 +11,7 @@ extension Command {
     summary: "Explain a rule, plist key, finding or error code.",
     details:
       "Without a TOPIC it lists them, or in json and markdown prints them all. - reads a device's or Xcode's log, or nscurl's table, from standard input, and shows no path, query or credentials from it.",
-    options: [.format(["text", "json", "markdown"]), .plist, .os, .output, .color],
+    options: [.format([.text, .json, .markdown]), .plist, .os, .output, .color],
     examples: [
       ("atscap explain -9802", "What is behind this error?"),
       ("atscap explain NSIncludesSubdomains", "What does this key do, and where does it go?"),
@@ -55,21 +55,21 @@ extension Command {
     }
   }
 
-  private static func write(_ log: ConsoleLog, as format: String, to destination: Destination) {
+  private static func write(_ log: ConsoleLog, as format: Format, to destination: Destination) {
     switch format {
-    case "json": log.writeJSON(to: destination.output)
-    case "markdown": log.writeMarkdown(to: destination.output)
+    case .json: log.writeJSON(to: destination.output)
+    case .markdown: log.writeMarkdown(to: destination.output)
     default: log.writeText(to: destination.page)
     }
   }
 
-  private static func write(_ topics: [Topic], as format: String, to destination: Destination) {
+  private static func write(_ topics: [Topic], as format: Format, to destination: Destination) {
     switch (format, topics.isEmpty) {
-    case ("json", let isAll):
+    case (.json, let isAll):
       ArticleWriter.writeJSON(
         isAll ? Reference.articles.map { ($0, nil) } : topics, to: destination.output)
-    case ("markdown", true): ArticleWriter.writeReference(to: destination.output)
-    case ("markdown", false):
+    case (.markdown, true): ArticleWriter.writeReference(to: destination.output)
+    case (.markdown, false):
       destination.output.write(
         topics.map { ArticleWriter.markdown($0.article) }.joined(separator: "\n"))
     case (_, true): ArticleWriter.writeIndex(to: destination.page)

@@ -8,7 +8,7 @@ extension Command {
   static let interfaces: Command = Command(
     name: "interfaces", operands: "", summary: "List what can be captured.",
     details: "A * marks those that name processes: rvi for an attached device, and pktap on a Mac.",
-    options: [.format(["text", "json"]), .output, .color],
+    options: [.format([.text, .json]), .output, .color],
     examples: [("atscap interfaces", "Which name does live -i take?")]
   ) { arguments throws(InputError) in
     guard arguments.operands.isEmpty else {
@@ -16,7 +16,7 @@ extension Command {
     }
     let destination = try Destination(arguments)
     let interfaces = try NetworkInterface.all()
-    if arguments.format == "json" {
+    if arguments.format == .json {
       destination.output.writeJSONReport { writeJSON(interfaces, to: &$0) }
     } else {
       writeText(interfaces, to: destination.page)

@@ -13,6 +13,8 @@ extension Option {
     help: "Capture from an attached iPhone or iPad, through rvictl or pymobiledevice3.")
   static let duration: Option = Option(
     name: "duration", value: .text("SECONDS"), help: "Stop after this long.")
+  fileprivate static let browse: Option = Option(
+    name: "browse", help: "Watch in the full-screen view of atscap browse.")
   fileprivate static let write: Option = Option(
     name: "write", short: "w", value: .path("FILE"), help: "Also keep the packets, as pcapng.")
 }
@@ -23,8 +25,9 @@ extension Command {
     summary: "Judge connections as they happen.",
     details:
       "Ctrl-C ends with the full report; with --probe, undetermined connections wait until then. Under sudo, atscap becomes the invoking user as soon as the interface is open.",
-    options: [.interface, .device, .simulator, .duration, .write] + Option.policy + Option.traffic
-      + Option.probing + [.strict]
+    options: [.interface, .device, .simulator, .duration, .write, .browse] + Option.policy
+      + Option.traffic
+      + Option.probing + [.requests, .strict]
       + Option.everyFormat,
     examples: [
       (
@@ -42,6 +45,7 @@ extension Command {
       ),
     ]
   ) { arguments throws(InputError) in
+    if arguments.has(.browse) { try arguments.checkScreen() }
     if arguments.has(.simulator) {
       return try follow(arguments.simulatorLog(), arguments, jury: arguments.jury())
     }
@@ -76,10 +80,11 @@ extension Command {
       traffic.request.options.recorder = try Recorder(
         path: path, inputs: arguments.inputPaths + traffic.paths + arguments.values(.output))
     }
-    if !arguments.has(.quiet) {
+    if !arguments.has(.quiet), !arguments.has(.browse) {
       Terminal.say("atscap: listening on \(source.name.printable); Ctrl-C ends with the report")
     }
-    let code = try traffic.report(arguments, to: destination, isLive: true)
+    let code = try traffic.report(
+      arguments, to: destination, isLive: true, isBrowsing: arguments.has(.browse))
     try traffic.request.options.recorder?.finish()
     return code
   }
@@ -92,6 +97,7 @@ extension Command {
     }
     if let udid = arguments.value(.device) { try arguments.check(udid: udid) }
     if let path = arguments.value(.write), path == arguments.value(.output) ?? "-" {
+
       throw arguments.usageError("--write needs a file of its own, apart from the report")
     }
     _ = (try arguments.profile(), try arguments.assumptions(), try arguments.seconds(.duration))

@@ -7,7 +7,8 @@ extension Command {
     name: "merge", operands: "REPORT.json...", summary: "Join JSON reports into one.",
     details:
       "The result is what one read of all the captures would give. The reports must have been made under one policy, unless --plist, --os, --assume or --probe has them judged again. Captures may be among them. - is standard input, and a folder means the reports in it.",
-    options: Option.policy + Option.traffic + Option.probing + [.strict] + Option.everyFormat,
+    options: Option.policy + Option.traffic + Option.probing + [.requests, .strict]
+      + Option.everyFormat,
     examples: [
       ("atscap merge reports/*.json", "What would ATS block on any of the devices?"),
       ("atscap merge a.json b.json --format json -o all.json", "One report in place of two."),
@@ -28,7 +29,9 @@ extension Arguments {
     var words = policy.plist.map { ["--plist=\($0)"] } ?? []
     if policy.profile != .newest { words.append("--os=\(policy.profile.id)") }
     words += policy.assumptions.map { "--assume=\($0)" }
-    words += values(.host).map { "--host=\($0)" } + values(.process).map { "--process=\($0)" }
+    for option in Option.narrowing + [.process] {
+      words += values(option).map { "--\(option.name)=\($0)" }
+    }
     if has(.allProcesses) { words.append("--all-processes") }
     return (try? Arguments(parsing: words + ["--"] + operands, for: command))?
       .repeating(Option.policy + Option.traffic)

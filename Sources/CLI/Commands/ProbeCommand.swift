@@ -37,15 +37,16 @@ extension Command {
     let progress = arguments.probeObserver.progress
     progress(0, targets.count)
     let results = probe.run(targets) { result in
-      if arguments.format == "ndjson" {
+      if arguments.format == .ndjson {
         destination.output.writeJSON(members: result.writeMembers)
         destination.flush()
       }
       done += 1
       progress(done, targets.count)
     }
-    let report = ProbeReport(policy: jury.summary, results: results)
-    write(report, arguments, to: destination)
+    var report = ProbeReport(policy: jury.summary, results: results)
+    report.isStrict = arguments.has(.strict)
+    destination.write(report, as: arguments)
     try destination.commit()
     arguments.announce(report.warnings)
     guard results.contains(where: { $0.failure == nil }) else { return .nothingToJudge }
@@ -53,17 +54,6 @@ extension Command {
     return report.count(of: .fail) > 0 || failsStrictly ? .failure : .success
   }
 
-  private static func write(
-    _ report: ProbeReport, _ arguments: Arguments, to destination: Destination
-  ) {
-    if let format = DigestFormat(rawValue: arguments.format) {
-      destination.write(report.digest(isStrict: arguments.has(.strict)), as: format)
-    } else if arguments.format == "json" {
-      report.writeJSON(to: destination.output)
-    } else if arguments.format == "text" {
-      ProbePage(page: destination.page, failuresOnly: arguments.has(.quiet)).write(report)
-    }
-  }
 }
 
 extension Option {

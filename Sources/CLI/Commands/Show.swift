@@ -11,8 +11,8 @@ extension Command {
     name: "show", operands: "FILE HOST-OR-ID", summary: "Show one connection's handshake in full.",
     details:
       "Give a connection's id from a JSON or CSV report, or a host, host:port, pattern or server address. Of several connections the worst is shown, and the others' ids are listed.",
-    options: Option.policy + [.keylog, .process, .filter, .strict, .pem]
-      + [.format(["text", "json"]), .output, .quiet, .color],
+    options: Option.policy + [.keylog, .process, .filter, .requests, .strict, .pem]
+      + [.format([.text, .json]), .output, .quiet, .color],
     examples: [
       ("atscap show trace.pcapng pay.example.com", "Why would this host be blocked?"),
       ("atscap show trace.pcapng 7 --pem -o chain.pem", "Save connection 7's certificates."),
@@ -22,7 +22,7 @@ extension Command {
       throw arguments.usageError(
         "show needs one capture or report, and a host or a connection's id")
     }
-    guard !arguments.has(.pem) || arguments.format == "text" else {
+    guard !arguments.has(.pem) || arguments.format == .text else {
       throw arguments.usageError("--pem and --format json contradict each other; JSON has the PEM")
     }
     let traffic = try Inputs(
@@ -38,7 +38,7 @@ extension Command {
     }
     if arguments.has(.pem) {
       destination.output.write(detail.pem ?? "")
-    } else if arguments.format == "json" {
+    } else if arguments.format == .json {
       detail.writeJSON(to: destination.output)
     } else {
       DetailPage(detail, page: destination.page).write()
@@ -82,7 +82,7 @@ private struct WantedConnection {
       if lacksChain { chainless = chainless ?? record.observation }
       finder.add(record, isMatch: isMatch && !lacksChain)
     }
-    let detail = finder.detail(policy: traffic.jury.summary) { traffic.jury.judge(for: $0) }
+    let detail = finder.detail(policy: traffic.jury.summary, examine: traffic.jury.examine)
     guard detail == nil, traffic.closing.connectionCount > 0 else { return detail }
     if let chainless {
       let cause =

@@ -16,7 +16,7 @@ extension Command {
     details:
       "A FILE is a capture or a JSON report. With --plist it starts from the app's settings, without NSAllowsArbitraryLoads. The settings go to standard output; what changed, and what no key can fix, to standard error.",
     options: Option.policy + Option.traffic + Option.probing
-      + Option.reporting(formats: ["xml", "json", "expo"]),
+      + Option.reporting(formats: [.xml, .json, .expo]),
     examples: [
       (
         "atscap suggest trace.pcapng --plist Demo.app",
@@ -44,8 +44,8 @@ extension Command {
     let suggestion = suggester.suggestion()
     arguments.announce(warnings(about: traffic, suggestion, embedded: embedded))
     switch arguments.format {
-    case "json": destination.output.write(suggestion.plist.prettyJSON + "\n")
-    case "expo": destination.output.write(suggestion.expo.prettyJSON + "\n")
+    case .json: destination.output.write(suggestion.plist.prettyJSON + "\n")
+    case .expo: destination.output.write(suggestion.expo.prettyJSON + "\n")
     default: destination.output.write(suggestion.plist.xmlDocument)
     }
     try destination.commit()

@@ -5,22 +5,42 @@ enum OptionsPage {
   static var lines: [String] {
     var lines = [
       "# Commands and options", "",
-      "`atscap generate markdown` writes this page, and `atscap COMMAND --help` prints one section.",
+      "`atscap generate markdown` writes this page, and `atscap COMMAND --help` prints one command's options.",
       "", prose(Help.conventions),
     ]
     lines += table("Command", Command.all.map { ("[`\($0.name)`](#\($0.name))", $0.summary) })
     lines += Command.all.flatMap(section)
+    lines += ["", "## Shared options"] + table("Option", shared.map(row))
     lines += ["", "## Exit codes"]
     lines += table("Code", Help.exitCodes.map { ("\($0.code.rawValue)", $0.meaning) })
     lines += ["", "## Environment"]
     return lines + table("Variable", Help.environment.map { ("`\($0.name)`", $0.meaning) })
   }
 
+  /// Those that several commands take in the same sense, which are described once.
+  private static var shared: [Option] {
+    var seen: Set<String> = []
+    return Command.all.flatMap(\.options).filter { isShared($0) && seen.insert($0.name).inserted }
+  }
+
+  private static func isShared(_ option: Option) -> Bool {
+    let users = Command.all.count { $0.options.contains { row($0) == row(option) } }
+    return users > 2 && option.name != "format"
+  }
+
+  private static func row(_ option: Option) -> (label: String, text: String) {
+    ("`\(option.synopsis)`", option.fullHelp)
+  }
+
   private static func section(for command: Command) -> [String] {
     let examples = command.examples.flatMap { ["# " + $0.purpose, $0.command] }
     var lines = ["", "## \(command.name)", "", "`\(command.usage)`", ""]
     lines.append(prose("\(command.summary) \(command.details)"))
-    lines += table("Option", command.options.map { ("`\($0.synopsis)`", $0.fullHelp) })
+    lines += table("Option", command.options.filter { !isShared($0) }.map(row))
+    let names = command.options.filter(isShared).map { "`--\($0.name)`" }
+    if !names.isEmpty {
+      lines += ["", "[Shared options](#shared-options): " + names.joined(separator: ", ")]
+    }
     return lines + ["", "```sh"] + examples + ["```"]
   }
 

@@ -52,6 +52,10 @@ extension Arguments {
     }
     var selection = Selection()
     selection.hosts = values(.host)
+    selection.excludedHosts = values(.excludeHost)
+    selection.verdicts = try list(.verdict, of: Verdict.allCases.map { ($0.rawValue, $0) })
+    let topics = Rule.all.map(Finding.Topic.rule) + NoteTopic.allCases.map(Finding.Topic.note)
+    selection.topics = try list(.rule, of: topics.map { ($0.id, $0) })
     selection.processes = values(.process)
     selection.filter = value(.filter)
     if !has(.allProcesses) { selection.implyProcesses(of: jury) }

@@ -9,7 +9,7 @@ final class Inputs {
   /// What a command wants of stored reports. Each keeps its verdicts until a policy option is
   /// given, unless the case says otherwise.
   enum Use {
-    case reading, merging, checking
+    case reading, merging, checking, exporting
     /// Always judged again, since a connection's page needs the settings themselves.
     case showing
     /// Always judged again: only what was observed counts.
@@ -67,6 +67,7 @@ final class Inputs {
       sources: sources, jury: jury, inspector: try arguments.inspector())
     request.prober = try arguments.requestedProber(inspector: request.inspector)
     request.probeObserver = arguments.probeObserver
+    request.options.keepsRequests = arguments.has(.requests)
     request.options.selection = try arguments.selection(for: jury)
     request.judgesReportsAgain =
       use == .showing || use == .advising
@@ -122,7 +123,7 @@ final class Inputs {
 extension Inputs.Use {
   fileprivate var folderPreference: SourceList.Preference {
     switch self {
-    case .reading, .showing: .recordings
+    case .reading, .showing, .exporting: .recordings
     case .merging: .reports
     case .checking, .advising: .both
     }

@@ -11,10 +11,14 @@ extension Closing {
     count(of: .undetermined) > 0 || (warnings + unjudgedWarnings).contains(where: \.isDamage)
   }
 
+  var exitCodeWithoutVerdicts: ExitCode {
+    guard !hasUnreadableInput else { return .unusable }
+    return connectionCount > 0 ? .success : .nothingToJudge
+  }
+
   /// The exit code of a command that fails when a connection does.
   func exitCode(isStrict: Bool) -> ExitCode {
-    guard !hasUnreadableInput else { return .unusable }
-    guard connectionCount > 0 else { return .nothingToJudge }
+    guard exitCodeWithoutVerdicts == .success else { return exitCodeWithoutVerdicts }
     return count(of: .fail) > 0 || isStrict && isInconclusive ? .failure : .success
   }
 }

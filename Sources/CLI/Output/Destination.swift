@@ -7,6 +7,8 @@ import Wire
 struct Destination {
   let output: Output
   let page: Page
+  /// Nil unless the report goes to a terminal.
+  let terminalWidth: Int?
   private let file: OutputFile
 
   /// `alsoRead` names inputs that the arguments do not, such as the files in a folder.
@@ -15,6 +17,7 @@ struct Destination {
       path: arguments.value(.output), inputs: arguments.inputPaths + alsoRead)
     self.file = file
     let isTerminal = file.isTerminal
+    terminalWidth = Terminal.width(of: file.descriptor)
     output = Output { bytes in
       if isTerminal { Terminal.showStatus("") }
       file.write(bytes)
@@ -22,8 +25,18 @@ struct Destination {
     page = Page(output: output, isColored: arguments.wantsColor(onTerminal: isTerminal))
   }
 
+  func write(_ report: some Report, as arguments: Arguments) {
+    switch arguments.format {
+    case .text:
+      report.writeText(to: page, isVerbose: arguments.has(.verbose), isQuiet: arguments.has(.quiet))
+    case .json: report.writeJSON(to: output)
+    case .ndjson: report.writeNDJSON(to: output)
+    case let format: write(report.digest, as: format)
+    }
+  }
+
   /// Writes `digest` with what only the running program knows: its version and its folder.
-  func write(_ digest: Digest, as format: DigestFormat) {
+  func write(_ digest: Digest, as format: Format) {
     var digest = digest
     digest.toolVersion = Tool.version
     digest.workingFolder = System.environment("PWD").flatMap {

@@ -1,65 +1,106 @@
 import ATS
+import Browser
 import Pipeline
+import Platform
 import Reports
 import Wire
 
 extension Option {
-  /// The formats of a command that reports on connections, hosts or plists.
-  static let everyFormat: [Option] = reporting(
-    formats: ["text", "json", "ndjson"] + DigestFormat.names)
+  static let everyFormat: [Option] = reporting(formats: Format.reports)
 }
 
 extension Inputs {
-  /// Reads everything and reports it in the chosen format. `repeating` gives the arguments with
-  /// which a next command would see the same traffic.
-  func report(
-    _ arguments: Arguments, to destination: Destination, isLive: Bool = false,
-    repeating: (PolicySummary) -> String? = { _ in nil }
-  ) throws(InputError) -> ExitCode {
-    // The policy, with which a report begins, may be known only once the first input is open.
-    var made: (any ConnectionReporter)?
-    func reporter() -> any ConnectionReporter {
-      if let made { return made }
-      var text = TextReporter.Options()
-      text.isVerbose = arguments.has(.verbose)
-      text.isQuiet = arguments.has(.quiet)
-      text.processes = policy.processes
-      text.isSelectionImplied = policy.areProcessesImplied
-      text.announcesConnections = isLive
-      text.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
-      text.trafficArguments = arguments.operands.contains("-") ? nil : repeating(policy)
-      let reporter = makeReporter(arguments, to: destination, text: text)
-      made = reporter
-      return reporter
-    }
-    reportCountsUnjudged = ["text", "json", "html"].contains(arguments.format)
-    try read {
-      reporter().add($0)
+  /// Reads everything and reports it. The reporter is made once the policy is known, which may be
+  /// only when the first input is open.
+  func report(to destination: Destination, with make: () -> any ConnectionReporter)
+    throws(InputError)
+  {
+    var reporter: (any ConnectionReporter)?
+    try read { record in
+      if reporter == nil { reporter = make() }
+      reporter?.add(record)
     } pause: {
+      reporter?.pause()
       destination.flush()
     }
-    reporter().finish(closing)
+    (reporter ?? make()).finish(closing)
     try destination.commit()
+  }
+
+  /// Gives the usual report, after the full-screen view if `isBrowsing`. `repeating` gives the
+  /// arguments with which a next command would see the same traffic.
+  func report(
+    _ arguments: Arguments, to destination: Destination, isLive: Bool = false,
+    isBrowsing: Bool = false,
+    repeating: (PolicySummary) -> String? = { _ in nil }
+  ) throws(InputError) -> ExitCode {
+    reportCountsUnjudged = [.text, .json, .html].contains(arguments.format)
+    let browser = isBrowsing ? try openBrowser(arguments, isLive: isLive) : nil
+    defer { browser?.close() }
+    try report(to: destination) {
+      let usual = reporter(arguments, to: destination, repeating: repeating(policy))
+      if let browser { return browser.watching(usual, under: policy) }
+      guard isLive, arguments.format == .text else { return usual }
+      return LiveReporter(
+        page: destination.page, terminalWidth: destination.terminalWidth,
+        showsOnlyFailures: arguments.has(.quiet), then: usual)
+    }
     return closing.exitCode(isStrict: arguments.has(.strict))
   }
 
-  private func makeReporter(
-    _ arguments: Arguments, to destination: Destination, text: TextReporter.Options
-  ) -> any ConnectionReporter {
+  private func openBrowser(_ arguments: Arguments, isLive: Bool) throws(InputError) -> Browser {
+    let names = request.sources.map(\.name)
+    return try Browser(
+      title: names.count == 1 ? Files.lastComponent(names[0]) : "\(names.count) inputs",
+      activity: isLive ? "listening" : "reading", jury: jury,
+      isColored: arguments.wantsColor(onTerminal: true))
+  }
+
+  private func reporter(_ arguments: Arguments, to destination: Destination, repeating: String?)
+    -> any ConnectionReporter
+  {
     let output = destination.output
-    switch DigestFormat(rawValue: arguments.format) {
-    case .csv: return CSVReporter(output: output)
+    switch arguments.format {
+    case .text:
+      var options = TextReporter.Options()
+      options.isVerbose = arguments.has(.verbose)
+      options.isQuiet = arguments.has(.quiet)
+      options.processes = policy.processes
+      options.isSelectionImplied = policy.areProcessesImplied
+      options.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
+      options.trafficArguments = arguments.operands.contains("-") ? nil : repeating
+      return TextReporter(page: destination.page, policy: policy, options: options)
+    case .json: return JSONReporter(output: output, policy: policy)
+    case .ndjson: return NDJSONReporter(output: output)
+    case .csv:
+      return CSVReporter(
+        output: output, fields: Field.report + (arguments.has(.requests) ? Field.request : []))
     case .html:
-      // Settings that stored reports were judged under are not at hand to start from.
-      let suggester = policy.judgesLike(jury.summary) ? jury.suggester : nil
-      return HTMLReporter(output: output, policy: policy, suggester: suggester)
-    case let format?:
+      let suggester = AppSuggester(jury, under: policy)
+      let page = HTMLReporter(output: output, policy: policy) { suggester?.suggestion }
+      return ObservedReporter(page) { suggester?.add($0) }
+    default:
       return DigestReporter(policy: policy, isStrict: arguments.has(.strict)) {
-        destination.write($0, as: format)
+        destination.write($0, as: arguments.format)
       }
-    case nil where arguments.format == "json": return JSONReporter(output: output, policy: policy)
-    case nil where arguments.format == "ndjson": return NDJSONReporter(output: output)
-    case nil: return TextReporter(page: destination.page, policy: policy, options: text)
     }
   }
+}
+
+/// Shows each connection to `observe` on its way to a reporter.
+private final class ObservedReporter: ConnectionReporter {
+  private let reporter: any ConnectionReporter
+  private let observe: (ConnectionRecord) -> Void
+
+  init(_ reporter: any ConnectionReporter, observe: @escaping (ConnectionRecord) -> Void) {
+    self.reporter = reporter
+    self.observe = observe
+  }
+
+  func add(_ record: ConnectionRecord) {
+    observe(record)
+    reporter.add(record)
+  }
+
+  func finish(_ closing: Closing) { reporter.finish(closing) }
 }

@@ -25,8 +25,10 @@ struct HTTP2Reader {
   private var frame: [UInt8] = []
   private var block: [UInt8] = []
   private var byteCount: Int = 0
+  private let keepsDetails: Bool
 
-  init(isResumed: Bool = false) {
+  init(isResumed: Bool = false, keepsDetails: Bool) {
+    self.keepsDetails = keepsDetails
     hasRequest = isResumed
     skippedByteCount = isResumed ? 0 : Self.preface.utf8CodeUnitCount
   }
@@ -68,9 +70,9 @@ struct HTTP2Reader {
       block.append(bytes: payload.dropFirst(type == .headers && flags.contains(.priority) ? 5 : 0))
     }
     guard flags.contains(.endHeaders) else { return nil }
-    var request = CleartextRequest()
+    var request = CleartextRequest(keepsDetails: keepsDetails)
     request.isComplete = exchange(&block, with: []).withReader { block in
-      let result: Void? = try? HPACK.forEachLiteral(in: block) { request.read(header: $0, $1) }
+      let result: Void? = try? HPACK.forEachField(in: block) { request.read(header: $0, $1) }
       return result != nil
     }
     defer { hasRequest = true }
@@ -82,7 +84,11 @@ struct HTTP2Reader {
 /// As much of RFC 7541 as it takes to read the fields that a block spells out.
 enum HPACK {
   private static let namesOfInterest: [Int: String] = [
-    1: ":authority", 31: "content-type", 38: "host", 58: "user-agent",
+    1: ":authority", 2: ":method", 3: ":method", 4: ":path", 5: ":path", 23: "authorization",
+    31: "content-type", 32: "cookie", 38: "host", 49: "proxy-authorization", 58: "user-agent",
+  ]
+  private static let valuesOfInterest: [Int: String] = [
+    2: "GET", 3: "POST", 4: "/", 5: "/index.html",
   ]
 
   /// The canonical Huffman code's symbols by code length, from 5 bits up to the longest that
@@ -92,7 +98,7 @@ enum HPACK {
     "!\"()?", "'+|", "#>", "\0$@[]~", "^}", "<`{",
   ].map { Array($0.utf8) }
 
-  static func forEachLiteral(
+  static func forEachField(
     in block: ByteReader, _ visit: (String, ByteReader) -> Void
   ) throws(ParseError) {
     var input = block
@@ -100,6 +106,9 @@ enum HPACK {
       let isLiteral = first & 0x80 == 0 && first & 0xE0 != 0x20
       let prefixBits = first & 0x80 != 0 ? 7 : first & 0x40 != 0 ? 6 : isLiteral ? 4 : 5
       let index = try readInteger(&input, prefixBits: prefixBits)
+      if first & 0x80 != 0, let name = namesOfInterest[index], let value = valuesOfInterest[index] {
+        Array(value.utf8).withReader { visit(name, $0) }
+      }
       guard isLiteral else { continue }
       let name =
         index == 0

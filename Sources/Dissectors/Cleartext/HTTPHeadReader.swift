@@ -9,7 +9,7 @@ struct HTTPHeadReader {
     case reading, complete, notHTTP
   }
 
-  private(set) var request: CleartextRequest = CleartextRequest()
+  private(set) var request: CleartextRequest
   /// The authority of a CONNECT, or of the absolute URL that a proxy is asked for.
   private(set) var target: String?
   private(set) var line: [UInt8] = []
@@ -18,6 +18,8 @@ struct HTTPHeadReader {
   private(set) var status: Int?
   private var hasStartLine: Bool = false
   private var byteCount: Int = 0
+
+  init(keepsDetails: Bool) { request = CleartextRequest(keepsDetails: keepsDetails) }
 
   /// Whether the bytes begin with a method and a space; nil when there are too few to tell.
   static func beginsRequest(_ bytes: ByteReader) -> Bool? {
@@ -92,6 +94,8 @@ struct HTTPHeadReader {
     else { return false }
     hasStartLine = true
     let url = line.prefix(line.count - 9).dropFirst(space + 1)
+    request.details?.read(header: ":method", line.prefix(space))
+    request.details?.read(target: url)
     request.isConnect = line.starts(with: "CONNECT ")
     if request.isConnect {
       target = CleartextRequest.authority(url)
@@ -102,7 +106,8 @@ struct HTTPHeadReader {
   }
 
   private mutating func readHeader(_ line: ByteReader) {
-    guard let colon = line.prefix("transfer-encoding:".utf8.count).firstIndex(of: UInt8(ascii: ":"))
+    guard
+      let colon = line.prefix("proxy-authorization:".utf8.count).firstIndex(of: UInt8(ascii: ":"))
     else { return }
     var value = line.dropFirst(colon + 1)
     while let byte = value.peek(UInt8.self), byte <= 0x20 { value = value.dropFirst(1) }
@@ -121,6 +126,7 @@ struct HTTPHeadReader {
 
 extension CleartextRequest {
   mutating func read(header name: String, _ value: ByteReader) {
+    details?.read(header: name, value)
     switch name {
     case "host", ":authority": if host == nil, !value.isEmpty { host = Self.authority(value) }
     case "user-agent" where agent == nil:

@@ -36,17 +36,24 @@ final class Preamble {
   private var body: HTTPBody = .ended
   private var undecided: [UInt8] = []
   private var hasSOCKSGreeting: Bool = false
-  private var http1: HTTPHeadReader = HTTPHeadReader()
-  private var http2: HTTP2Reader = HTTP2Reader()
+  private var http1: HTTPHeadReader
+  private var http2: HTTP2Reader
+  private let keepsDetails: Bool
 
-  init(isLost: Bool = false) { self.isLost = isLost }
+  init(isLost: Bool = false, keepsDetails: Bool) {
+    self.isLost = isLost
+    self.keepsDetails = keepsDetails
+    http1 = HTTPHeadReader(keepsDetails: keepsDetails)
+    http2 = HTTP2Reader(keepsDetails: keepsDetails)
+  }
 
   /// Takes up a connection where its next message begins.
-  init(afterRequestInHTTP2 isHTTP2: Bool) {
+  convenience init(afterRequestInHTTP2 isHTTP2: Bool, keepsDetails: Bool) {
+    self.init(keepsDetails: keepsDetails)
     hasRequest = true
     guard isHTTP2 else { return }
     mode = .http2
-    http2 = HTTP2Reader(isResumed: true)
+    http2 = HTTP2Reader(isResumed: true, keepsDetails: keepsDetails)
   }
 
   var bufferedByteCount: Int { undecided.count + http1.line.count + http2.bufferedByteCount }
@@ -91,8 +98,8 @@ final class Preamble {
     if mode == .http2, !http2.hasRequest { request = CleartextRequest() }
     if mode == .start || mode == .head { wasInterruptedUndecided = true }
     undecided = []
-    http1 = HTTPHeadReader()
-    http2 = HTTP2Reader()
+    http1 = HTTPHeadReader(keepsDetails: keepsDetails)
+    http2 = HTTP2Reader(keepsDetails: keepsDetails)
     if mode != .done { loseTrack() }
     return request
   }
@@ -210,7 +217,7 @@ final class Preamble {
       }
       if !request.isConnect { found(.request(request), input) }
     }
-    http1 = HTTPHeadReader()
+    http1 = HTTPHeadReader(keepsDetails: keepsDetails)
   }
 
   /// Moves on to the next place where TLS or a request could begin.

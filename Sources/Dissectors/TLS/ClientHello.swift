@@ -1,16 +1,6 @@
 import Evidence
 import Wire
 
-/// The 32 bytes by which a key log knows a connection.
-package struct ClientRandom: Hashable, Sendable {
-  private var words: SIMD4<UInt64> = .zero
-
-  @_lifetime(input: copy input)
-  package init(parsing input: inout ByteReader) throws(ParseError) {
-    for index in 0..<4 { words[index] = try input.read() }
-  }
-}
-
 /// RFC 8446 §4.1.2.
 package struct ClientHello {
   /// How many entries of each list are kept; several times what any client sends.

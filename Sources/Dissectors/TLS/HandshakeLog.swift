@@ -41,6 +41,7 @@ final class HandshakeLog {
 
   /// Hands over what has been gathered, and starts on an empty observation.
   func takeObservation() -> Observation {
+    observation.clientRandom = clientRandom
     recorded = 0
     return exchange(&observation, with: Observation(kind: observation.kind))
   }

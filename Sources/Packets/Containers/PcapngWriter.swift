@@ -17,7 +17,7 @@ package struct PcapngWriter {
   }
 
   package mutating func write(
-    _ bytes: ByteReader, header: PacketHeader, to output: inout TextBuffer
+    _ bytes: ByteReader, header: PacketHeader, comments: [String] = [], to output: inout TextBuffer
   ) {
     // A new section empties the tables, here and in a reader.
     if !hasSection || processes.count >= 16_384 { begin(in: &output) }
@@ -26,6 +26,7 @@ package struct PcapngWriter {
     for (code, process) in [(0x8001, header.owner?.process), (0x8003, header.owner?.effective)] {
       if let process { options += [4 << 16 | UInt32(code), index(of: process, output: &output)] }
     }
+    for comment in comments { options += Self.option(comment: comment) }
     if !options.isEmpty { options.append(0) }
     let padding = -bytes.count & 3
     let length = UInt32(32 + bytes.count + padding + 4 * options.count)
@@ -41,6 +42,18 @@ package struct PcapngWriter {
     for _ in 0..<padding { output.write(byte: 0) }
     for word in options { output.write(word: word) }
     output.write(word: length)
+  }
+
+  /// Embeds a TLS key log, which must come before the packets that it is for.
+  package mutating func write(secrets: [UInt8], to output: inout TextBuffer) {
+    if !hasSection { begin(in: &output) }
+    let decryptionSecretsBlock: UInt32 = 10
+    let tlsKeyLog: UInt32 = 0x544C_534B
+    Self.writeBlock(decryptionSecretsBlock, to: &output) {
+      for word in [tlsKeyLog, UInt32(secrets.count)] { $0.write(word, order: .little) }
+      $0.write(bytes: secrets)
+      $0.pad(toMultipleOf: 4)
+    }
   }
 
   /// Declares an interface now. libpcap opens no file that lacks one, however empty.
@@ -66,6 +79,16 @@ package struct PcapngWriter {
     }
     processes[process] = UInt32(processes.count)
     return UInt32(processes.count - 1)
+  }
+
+  /// An option holds 65,535 bytes, which this many scalars cannot exceed.
+  private static func option(comment: String) -> [UInt32] {
+    let text = Array(String(comment.unicodeScalars.prefix(16_000)).utf8)
+    let commentCode: UInt32 = 1
+    let words = stride(from: 0, to: text.count, by: 4).map { start in
+      text[start...].prefix(4).reversed().reduce(0) { $0 << 8 | UInt32($1) }
+    }
+    return [UInt32(text.count) << 16 | commentCode] + words
   }
 
   private static func writeBlock(

@@ -93,6 +93,7 @@ extension PacketDecoder {
   ) throws(ParseError) {
     guard cutByteCount == 0 else { throw .truncated }
     let key = FragmentTable.Key(route: route, id: id)
+    locator?.location.fragmentGroups.append(PacketLocator.FragmentGroup(key: key))
     guard
       let whole = fragments.add(
         piece, to: key, nextHeader: nextHeader, offset: offset, isLast: isLast, clock: flows.clock)
@@ -112,10 +113,10 @@ extension PacketDecoder {
       acknowledgement: SequenceNumber(try bytes.get(at: 8)),
       flags: TCPSegment.Flags(rawValue: UInt8(truncatingIfNeeded: offsetAndFlags)),
       payloadLength: max(bytes.count + cutByteCount - headerLength, 0))
-    flows.receive(
-      segment, payload: payload,
-      from: Endpoint(address: route.source, port: try bytes.get(at: 0)),
-      to: Endpoint(address: route.destination, port: try bytes.get(at: 2)))
+    let source = Endpoint(address: route.source, port: try bytes.get(at: 0))
+    let destination = Endpoint(address: route.destination, port: try bytes.get(at: 2))
+    locator?.note(segment, payload: payload, from: source, to: destination)
+    flows.receive(segment, payload: payload, from: source, to: destination)
   }
 
   private func decodeUDP(_ bytes: ByteReader, along route: Route) throws(ParseError) {
@@ -126,6 +127,7 @@ extension PacketDecoder {
     // Too little is left to tell a tunnel from a datagram.
     if payload.count < 2, cutByteCount > 0 { throw .truncated }
     if try decodeTunnel(payload, from: source.port, to: destination.port) { return }
+    locator?.note(datagram: payload, from: source, to: destination)
     flows.receive(datagram: payload, isCut: cutByteCount > 0, from: source, to: destination)
   }
 }

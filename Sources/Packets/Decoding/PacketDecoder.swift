@@ -22,6 +22,7 @@ package final class PacketDecoder {
   /// Bytes that the snapshot length cut from the packet in hand.
   var cutByteCount: Int = 0
   var depth: Int = 0
+  var locator: PacketLocator?
 
   package init(flows: FlowTracker) { self.flows = flows }
 

@@ -34,6 +34,7 @@ final class CaptureReader: CaptureSink {
     filter = try selection.filter.map(PacketFilter.init)
     observer = Observer(crypto: SystemCrypto(), keyLog: sink.options.keyLog)
     decoder = PacketDecoder(flows: FlowTracker(catalog: observer))
+    observer.keepsRequests = sink.options.keepsRequests
     sink.progress = source.progress
     observer.emit = { [secrets] observation, chain in
       let fit = SecretTally.Fit(of: observation)

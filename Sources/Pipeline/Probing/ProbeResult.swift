@@ -78,6 +78,8 @@ package struct ProbeResult: Sendable {
 package struct ProbeReport: Sendable {
   package var policy: PolicySummary
   package var results: [ProbeResult]
+  /// Whether an undetermined server fails.
+  package var isStrict: Bool = false
 
   package init(policy: PolicySummary, results: [ProbeResult]) {
     self.policy = policy

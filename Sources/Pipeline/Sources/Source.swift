@@ -9,6 +9,8 @@ package struct Source: Sendable {
   package struct Options: Sendable {
     package var selection: Selection = Selection()
     package var keyLog: KeyLog = KeyLog()
+    /// Whether cleartext requests keep their details.
+    package var keepsRequests: Bool = false
     /// A key log to look into again whenever a secret is missing.
     package var growingKeyLogPath: String?
     /// Also gets every packet that passes the filter.

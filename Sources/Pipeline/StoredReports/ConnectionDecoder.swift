@@ -80,6 +80,7 @@ extension Observation {
       request?.host = try json.string("http_host")
       request?.agent = try json.choice("http_agent")
       request?.isConnect = try json.flag("http_connect")
+      request?.details = try json.object("request").map(CleartextRequest.Details.init)
     }
     if let preamble = try json.object("tunnel") {
       tunnel = Tunnel(
@@ -229,5 +230,16 @@ extension UInt16 {
   fileprivate init?(codePoint text: String) {
     guard text.hasPrefix("0x") else { return nil }
     self.init(text.dropFirst(2), radix: 16)
+  }
+}
+
+extension CleartextRequest.Details {
+  fileprivate init(_ json: JSONObject) throws(InputError) {
+    self.init()
+    method = try json.string("method")
+    path = try json.string("path")
+    userAgent = try json.string("user_agent")
+    hasCredentials = try json.flag("credentials")
+    redirectsToHTTPS = try json.boolean("redirects_to_https")
   }
 }

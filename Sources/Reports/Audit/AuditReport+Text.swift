@@ -33,7 +33,11 @@ extension AuditReport {
     let place = [finding.line.map { "line \($0)" }, finding.domain].compactMap(\.self)
       .filter { !$0.isEmpty }
     let style: Page.Style =
-      finding.severity == .error ? .red : finding.severity == .warning ? .yellow : .cyan
+      switch finding.severity {
+      case .error: .red
+      case .warning: .yellow
+      case .note: .cyan
+      }
     page.heading(
       "\(finding.severity.rawValue): \(finding.rule.id)"
         + (place.isEmpty ? "" : " (\(place.joined(separator: ", ")))"), style: style)

@@ -6,7 +6,7 @@ import PropertyList
 import Text
 
 /// The audits of one or more apps.
-package struct AuditReport {
+package struct AuditReport: Report {
   /// The Info.plist of an app, or of a program in it.
   package struct Plist {
     package let path: String
@@ -17,8 +17,11 @@ package struct AuditReport {
     private let isJSON: Bool
 
     package init(path: String, kind: String, plist: InfoPlist, audit: Audit) {
-      (self.path, self.kind, self.audit) = (path, kind, audit)
-      (bundleID, isJSON) = (plist.bundleID, plist.form == .json)
+      self.path = path
+      self.kind = kind
+      self.audit = audit
+      bundleID = plist.bundleID
+      isJSON = plist.form == .json
     }
 
     /// The text to paste: JSON members for a JSON file, and XML for any other.
@@ -100,7 +103,9 @@ extension AuditReport {
       id: finding.rule.id, title: finding.rule.title,
       level: Digest.Item.Level(rawValue: finding.severity.rawValue) ?? .error,
       message: finding.message, remedy: finding.remedy + (correction ?? ""))
-    (item.file, item.line, item.key) = (plist.path, finding.line, finding.domain)
+    item.file = plist.path
+    item.line = finding.line
+    item.key = finding.domain
     return item
   }
 }

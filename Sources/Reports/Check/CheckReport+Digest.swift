@@ -6,7 +6,8 @@ extension CheckReport {
   /// Only a regression is an error: what the baseline accepts must not fail a build again.
   package var digest: Digest {
     var digest = Digest(command: "check", headline: headline)
-    (digest.warnings, digest.isStrict) = (closing.warnings, isStrict)
+    digest.warnings = closing.warnings
+    digest.isStrict = isStrict
     let ranked = Dictionary(grouping: comparison.hosts) { host in
       BaselineChange.Effect.allCases.first { effect in host.changes.contains { $0.effect == effect }
       }
@@ -22,12 +23,11 @@ extension CheckReport {
   {
     let isOpen =
       host.isUndetermined || host.changes.contains { [.unconfirmed, .notSeen].contains($0.effect) }
-    let isRegression = effect == .regression
     var subject = Digest.Subject(
-      name: host.key.label,
-      result: isRegression && isUpdated
-        ? "recorded" : effect?.rawValue ?? (isOpen ? "undetermined" : "unchanged"),
-      standing: isRegression && !isUpdated ? .failed : isOpen ? .open : .passed)
+      name: host.key.label, result: effect?.rawValue ?? (isOpen ? "undetermined" : "unchanged"),
+      standing: isOpen ? .open : .passed)
+    if effect == .regression, isUpdated { subject.result = "recorded" }
+    if effect == .regression, !isUpdated { subject.standing = .failed }
     subject.connectionCount = host.connectionCount
     subject.items = host.changes.map { item(for: $0, of: host.key) }
     return subject
@@ -45,7 +45,8 @@ extension CheckReport {
       message: (words + [message(of: change, for: key)] + change.note.sentences).joined(
         separator: " "), remedy: change.finding?.remedy)
     item.key = change.finding?.status.rawValue ?? change.rule?.id
-    (item.file, item.frame) = (change.place?.capture ?? baselinePath, change.place?.frame)
+    item.file = change.place?.capture ?? baselinePath
+    item.frame = change.place?.frame
     if let finding = change.finding, let place = change.place {
       item.frame = nil
       item.locate(finding, capture: place.capture, plist: place.plist)

@@ -6,7 +6,7 @@ import Text
 
 extension CheckReport {
   /// The answer first, then the changes, worst first.
-  package func write(to page: Page, isVerbose: Bool, isQuiet: Bool) {
+  package func writeText(to page: Page, isVerbose: Bool, isQuiet: Bool) {
     let isGood = result == .pass || result == .updated
     if !isQuiet || !isGood { page.paragraph(headline, style: isGood ? .green : .red) }
     if !isQuiet {
@@ -86,9 +86,9 @@ extension CheckReport {
     }
     let kinds = Set(
       comparison.hosts.flatMap { $0.changes.filter { $0.effect == .regression } }.map(\.kind))
-    if result == .fail, !kinds.subtracting([.expired, .undetermined]).isEmpty {
+    if canUpdate, result == .fail, !kinds.subtracting([.expired, .undetermined]).isEmpty {
       lines.append("To accept these changes, run the same command with --update.")
-    } else if result == .pass, comparison.count(of: .improvement) > 0 {
+    } else if canUpdate, result == .pass, comparison.count(of: .improvement) > 0 {
       lines.append("To hold on to the improvements, run the same command with --update.")
     }
     if kinds.contains(.expired) {

@@ -5,7 +5,7 @@ import Text
 import Wire
 
 /// The result of `check`, which every format of it is written from.
-package struct CheckReport {
+package struct CheckReport: Report {
   package var comparison: Comparison
   package var policy: PolicySummary
   package var closing: Closing
@@ -13,6 +13,9 @@ package struct CheckReport {
   package var isStrict: Bool = false
   /// Whether the baseline was written, which accepts the changes.
   package var isUpdated: Bool = false
+
+  /// False when another recording stands in for the baseline.
+  package var canUpdate: Bool = true
 
   package enum Result: String {
     case pass, fail, updated

@@ -4,11 +4,6 @@ import Wire
 
 /// Rows of comma-separated values (RFC 4180) in which no text can act as a spreadsheet formula.
 struct CSVWriter {
-  enum Cell {
-    case text(String?)
-    case number(Int?)
-  }
-
   let output: Output
 
   private static let formulaSigns: Set<Unicode.Scalar> = Set("=+-@＝＋－＠".unicodeScalars)
@@ -42,14 +37,16 @@ struct CSVWriter {
       switch cell {
       case .text(let text?): output.text.write(Self.escaped(text))
       case .number(let number?): output.text.write(number)
-      case .text(nil), .number(nil): continue
+      default: output.text.write(cell.text ?? "")
       }
     }
     output.write("\n")
   }
 
   private static func escaped(_ text: String) -> String {
-    let isPlain = text.utf8.allSatisfy { $0.isLetter || $0.isDigit || (0x2D...0x3A).contains($0) }
+    let isPlain = text.utf8.allSatisfy {
+      $0.isLetter || $0.isDigit || (UInt8(ascii: "-")...UInt8(ascii: ":")).contains($0)
+    }
     if isPlain, text.utf8.first != UInt8(ascii: "-") { return text }
     var cell = "\""
     var isAtStart = true

@@ -94,6 +94,9 @@ package final class DigestReporter: ConnectionReporter {
   {
     var item = Digest.Item(finding, level: .note)
     item.locate(finding, capture: record.file, plist: policy.plist(governing: record.observation))
+    if let request = record.observation.request?.details {
+      item.message += " It was \(request.summary)."
+    }
     // The notes that say whose fault a failure is.
     for note in record.judgement.findings
     where finding.status == .fail

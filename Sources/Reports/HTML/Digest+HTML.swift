@@ -50,7 +50,12 @@ extension Digest.Subject.Standing {
 
 extension Digest.Item {
   fileprivate var card: Markup {
-    let tone = level == .error ? "fail" : level == .warning ? "excepted" : "note"
+    let tone =
+      switch level {
+      case .error: "fail"
+      case .warning: "excepted"
+      case .note: "note"
+      }
     let references = [level.rawValue, id, place].compactMap { $0 }.joined(separator: " · ")
     return """
       <div class="finding \(tone)"><span class="badge">\(title)</span><p>\(message)</p>\

@@ -11,13 +11,16 @@ package final class HTMLReporter: ConnectionReporter {
   private var overview: Overview
   /// Nil until the page is begun, so that an input that cannot be read leaves no output.
   private var data: PageData?
-  private var suggester: Suggester?
+  private var inventory: Inventory = Inventory()
+  private let suggestion: () -> Suggestion?
 
-  /// Without a suggester the page offers no plist, and says how to get one.
-  package init(output: Output, policy: PolicySummary, suggester: Suggester? = nil) {
+  /// `suggestion` is asked for last. Without one the page offers no plist, and says how to get one.
+  package init(
+    output: Output, policy: PolicySummary, suggestion: @escaping () -> Suggestion? = { nil }
+  ) {
     self.output = output
     self.policy = policy
-    self.suggester = suggester
+    self.suggestion = suggestion
     template = Template(PackageResources.report_html, output: output)
     overview = Overview(policy: policy)
   }
@@ -26,11 +29,7 @@ package final class HTMLReporter: ConnectionReporter {
     beginIfNeeded()
     data?.add(record)
     overview.add(record)
-    // An extension has an Info.plist of its own, so its traffic must not widen the app's.
-    let isAppsOwn =
-      policy.programs.isEmpty
-      || policy.plist(governing: record.observation) == policy.programs[0].plist
-    if isAppsOwn { suggester?.add(record.observation) }
+    inventory.add(record.observation)
   }
 
   package func finish(_ closing: Closing) {
@@ -38,14 +37,14 @@ package final class HTMLReporter: ConnectionReporter {
     data?.finish()
     let advice = advice(closing)
     template.fill("overview", with: overview.header(closing, linksToPlist: advice != nil))
-    template.fill("closing", with: "\(advice)\(overview.footer(closing))")
+    template.fill("closing", with: "\(advice)\(inventory.section)\(overview.footer(closing))")
     template.fill("script", asset: Template.script)
     template.finish()
   }
 
   /// Nil when the settings can stay as they are.
   private func advice(_ closing: Closing) -> Markup? {
-    guard let suggestion = suggester?.suggestion() else {
+    guard let suggestion = suggestion() else {
       return closing.count(of: .fail) > 0 ? Suggestion.absentSection : nil
     }
     return suggestion.isWorthShowing

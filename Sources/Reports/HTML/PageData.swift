@@ -93,7 +93,10 @@ final class PageData {
       // The frame is all that differs from one connection to the next.
       var general = finding
       general.frame = nil
-      return indexOfValue(general.writeJSON)
+      return indexOfObject { json in
+        general.writeMembers(to: &json)
+        json.member("encrypted", flag: finding.isEncryptedCertificate)
+      }
     }
     return indexOfObject { json in
       json.member("standing", record.isOnlyEncrypted ? "encrypted" : record.verdict.rawValue)
@@ -143,6 +146,8 @@ extension Observation {
     json.member("tunnel", tunnel?.kind.rawValue)
     json.member("client_stack", clientStack?.rawValue)
     json.member("ja4", ja4)
+    json.member("request", request?.details?.summary)
+    json.member("user_agent", request?.details?.userAgent)
     if let chosen = negotiation.value {
       json.member("version", chosen.version.name)
       json.member("cipher", chosen.cipher?.description)

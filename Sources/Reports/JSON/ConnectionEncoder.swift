@@ -10,9 +10,13 @@ package struct ConnectionEncoder {
   private var chains: RecentCache<ObjectIdentifier, (chain: Chain, members: [UInt8])> = RecentCache(
     capacity: 6 << 20)
 
-  package init() {}
+  private let fields: [Field]?
+
+  /// With `fields`, a connection has those and no others.
+  package init(fields: [Field]? = nil) { self.fields = fields }
 
   package mutating func write(_ record: ConnectionRecord, to json: inout JSONWriter) {
+    if let fields { return record.write(fields, to: &json) }
     json.object { json in
       json.member("id", record.observation.id)
       json.member("file", record.file)
@@ -56,6 +60,7 @@ extension Observation {
       json.member("http_host", request.host)
       json.member("http_agent", word: request.agent?.rawValue)
       json.member("http_connect", flag: request.isConnect)
+      json.member("request", request.details)
     }
     if let tunnel {
       json.object("tunnel") { json in
@@ -90,7 +95,7 @@ extension Observation {
     json.member("probed_at", probedAt)
     json.member("negotiation_probed", flag: isNegotiationProbed)
     if kind != .http { json.member("hidden_by", word: chain.obstacle?.rawValue) }
-    if account == nil || outcome != .incomplete { json.member("outcome", word: outcome.rawValue) }
+    json.member("outcome", word: shownOutcome?.rawValue)
     guard account == nil else { return }
     let openings = Self.stepOpenings
     json.objects("steps", steps) { json, step in

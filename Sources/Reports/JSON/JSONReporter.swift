@@ -7,12 +7,13 @@ import Text
 package final class JSONReporter: ConnectionReporter {
 
   private let output: Output
-  private var encoder: ConnectionEncoder = ConnectionEncoder()
+  private var encoder: ConnectionEncoder
   private var json: JSONWriter = JSONWriter()
 
   /// Nothing reaches `output` yet, so that an input that cannot be read leaves it empty.
-  package init(output: Output, policy: PolicySummary) {
+  package init(output: Output, policy: PolicySummary, fields: [Field]? = nil) {
     self.output = output
+    encoder = ConnectionEncoder(fields: fields)
     json.open("{")
     json.member("schema", ReportReader.schemaVersion)
     json.member("policy", policy)
@@ -38,10 +39,13 @@ package final class JSONReporter: ConnectionReporter {
 /// One connection a line, as each is judged.
 package final class NDJSONReporter: ConnectionReporter {
   private let output: Output
-  private var encoder: ConnectionEncoder = ConnectionEncoder()
+  private var encoder: ConnectionEncoder
   private var json: JSONWriter = JSONWriter()
 
-  package init(output: Output) { self.output = output }
+  package init(output: Output, fields: [Field]? = nil) {
+    self.output = output
+    encoder = ConnectionEncoder(fields: fields)
+  }
 
   package func add(_ record: ConnectionRecord) {
     encoder.write(record, to: &json)

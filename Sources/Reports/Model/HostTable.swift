@@ -23,7 +23,10 @@ struct HostTable {
     fileprivate(set) var verdicts: [(profile: Profile, verdict: Verdict)] = []
 
     fileprivate init(_ key: Key) {
-      (host, port, process, isSystem) = (key.host, key.port, key.process, key.isSystem)
+      host = key.host
+      port = key.port
+      process = key.process
+      isSystem = key.isSystem
     }
 
     var label: String { Host.authority(host, port: port) }

@@ -51,7 +51,7 @@ extension Closing {
 
 extension PolicySummary {
   /// `Demo.app on iOS 27, assuming web`. Under `--os all` too, verdicts are for that one OS.
-  var caption: String {
+  package var caption: String {
     "\(plist ?? "ATS defaults") on \(profile.name)"
       + (assumptions.isEmpty ? "" : ", assuming \(assumptions.joined(separator: " and "))")
   }

@@ -1,23 +1,30 @@
 import ATS
 import Pipeline
+import Text
 
-extension ProbeReport {
-  package func digest(isStrict: Bool) -> Digest {
+extension ProbeReport: Report {
+  package func writeText(to page: Page, isVerbose: Bool, isQuiet: Bool) {
+    ProbePage(page: page, failuresOnly: isQuiet).write(self)
+  }
+
+  /// Each server's line was written as its result came.
+  package func writeNDJSON(to output: Output) {}
+
+  package var digest: Digest {
     var digest = Digest(command: "probe", headline: headline)
-    (digest.warnings, digest.isStrict) = (warnings, isStrict)
+    digest.warnings = warnings
+    digest.isStrict = isStrict
     digest.subjects = worstFirst.map { result in
-      let isOpen = result.verdict == .undetermined
       var subject = Digest.Subject(
         name: result.label, result: result.verdict.rawValue,
-        standing: result.verdict == .fail || isOpen && isStrict ? .failed : isOpen ? .open : .passed
-      )
-      subject.items = result.judgement.findings.map { item(for: $0, isStrict: isStrict) }
+        standing: Digest.Subject.Standing(result.verdict, isStrict: isStrict))
+      subject.items = result.judgement.findings.map(item)
       return subject
     }
     return digest
   }
 
-  private func item(for finding: Finding, isStrict: Bool) -> Digest.Item {
+  private func item(for finding: Finding) -> Digest.Item {
     let level: Digest.Item.Level =
       switch finding.status {
       case .fail: .error
@@ -33,7 +40,18 @@ extension ProbeReport {
     var item = Digest.Item(
       id: finding.topic.id, title: title, level: level, message: finding.message,
       remedy: finding.remedy)
-    (item.file, item.line) = (policy.plist, finding.line)
+    item.file = policy.plist
+    item.line = finding.line
     return item
+  }
+}
+
+extension Digest.Subject.Standing {
+  init(_ verdict: Verdict, isStrict: Bool) {
+    switch verdict {
+    case .fail: self = .failed
+    case .undetermined: self = isStrict ? .failed : .open
+    case .pass, .excepted, .exempt: self = .passed
+    }
   }
 }

@@ -7,16 +7,16 @@ import Text
 import Wire
 
 /// The text report of `atscap probe`: for each server the answer, then the evidence.
-package struct ProbePage {
+struct ProbePage {
   private let page: Page
   private let failuresOnly: Bool
 
-  package init(page: Page, failuresOnly: Bool) {
+  init(page: Page, failuresOnly: Bool) {
     self.page = page
     self.failuresOnly = failuresOnly
   }
 
-  package func write(_ report: ProbeReport) {
+  func write(_ report: ProbeReport) {
     if !failuresOnly { page.paragraph("\(report.headline) Policy: \(report.policy.caption).") }
     for result in report.worstFirst
     where !failuresOnly || result.verdict == .fail || result.failure != nil {

@@ -6,9 +6,6 @@ import Wire
 
 /// One connection in full, as `show` presents it.
 package struct ConnectionDetail {
-  /// A suite of the client's, and whether ATS accepts it for this host.
-  typealias Suite = (suite: CipherSuite, isAccepted: Bool)
-
   package let record: ConnectionRecord
   package let policy: PolicySummary
   /// The other connections that matched, as far as they are listed, and how many there are.
@@ -17,11 +14,11 @@ package struct ConnectionDetail {
   /// The frame at which a later connection takes over the same addresses and ports.
   var reusedAtFrame: Int?
 
-  private let judge: Judge
+  let examination: Examination
 
-  package init(_ record: ConnectionRecord, judge: Judge, policy: PolicySummary) {
+  package init(_ record: ConnectionRecord, examination: Examination, policy: PolicySummary) {
     self.record = record
-    self.judge = judge
+    self.examination = examination
     self.policy = policy
   }
 
@@ -35,25 +32,17 @@ package struct ConnectionDetail {
     }.joined()
   }
 
-  /// Signalling values are left out, because they are no suites.
-  var offeredSuites: [Suite] {
-    let demands = judge.context(for: Facts(record.observation)).policy
-    return (record.observation.offer?.suites ?? []).filter { !$0.isSignal }.map {
-      ($0, demands.accepts($0, on: judge.profile))
-    }
-  }
-
   /// The terms of a Wireshark display filter, to be joined with `&&`.
   var filterTerms: [String] {
     let seen = record.observation
-    let (network, transport) = (seen.server.address.isV4 ? "ip" : "ipv6", seen.transport.rawValue)
+    let network = seen.server.address.isV4 ? "ip" : "ipv6"
+    let transport = seen.transport.rawValue
     return [seen.client, seen.server].flatMap {
       ["\(network).addr == \($0.address)", "\(transport).port == \($0.port)"]
     } + ["frame.number >= \(seen.opened.frame)"]
       + (reusedAtFrame.map { ["frame.number < \($0)"] } ?? [])
   }
 
-  var ruleResults: [RuleResult] { judge.results(for: record.observation, judged: record.judgement) }
 }
 
 extension ConnectionDetail {
@@ -65,7 +54,7 @@ extension ConnectionDetail {
       var encoder = ConnectionEncoder()
       encoder.write(record, to: &json)
       if let offer = record.observation.offer { json.object("offer") { write(offer, to: &$0) } }
-      json.objects("rules", ruleResults) { json, result in
+      json.objects("rules", examination.rules) { json, result in
         json.member("rule", result.rule.id)
         json.member("result", result.standing.rawValue)
       }
@@ -77,7 +66,7 @@ extension ConnectionDetail {
   }
 
   private func write(_ offer: ClientOffer, to json: inout JSONWriter) {
-    json.objects("suites", offeredSuites) { json, offered in
+    json.objects("suites", examination.offeredSuites) { json, offered in
       json.member("cipher", offered.suite.rawValue.codePoint)
       json.member("cipher_name", offered.suite.name)
       json.member("accepted", offered.isAccepted)

@@ -24,7 +24,8 @@ package struct ConnectionFinder {
       matchCount += 1
       lowestIDs = Array((lowestIDs + [seen.id]).sorted().prefix(Self.listLimit + 1))
       if worst.map({ ($0.verdict, seen.id) < (record.verdict, $0.observation.id) }) ?? true {
-        (worst, reusedAtFrame) = (record, nil)
+        worst = record
+        reusedAtFrame = nil
       }
     }
     guard let shown = worst?.observation, worst?.file == record.file, shown.client == seen.client,
@@ -34,11 +35,14 @@ package struct ConnectionFinder {
     reusedAtFrame = min(reusedAtFrame ?? .max, seen.opened.frame)
   }
 
-  package func detail(policy: PolicySummary, judge: (Observation) -> Judge) -> ConnectionDetail? {
+  package func detail(policy: PolicySummary, examine: (ConnectionRecord) -> Examination)
+    -> ConnectionDetail?
+  {
     guard let worst else { return nil }
-    var detail = ConnectionDetail(worst, judge: judge(worst.observation), policy: policy)
+    var detail = ConnectionDetail(worst, examination: examine(worst), policy: policy)
     detail.otherIDs = Array(lowestIDs.filter { $0 != worst.observation.id }.prefix(Self.listLimit))
-    (detail.otherCount, detail.reusedAtFrame) = (matchCount - 1, reusedAtFrame)
+    detail.otherCount = matchCount - 1
+    detail.reusedAtFrame = reusedAtFrame
     return detail
   }
 

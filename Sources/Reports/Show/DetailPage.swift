@@ -58,14 +58,13 @@ package struct DetailPage {
       Self.columns("FRAME", "MS") + Page.padded("CLIENT", to: Self.arrowWidth - 6) + "SERVER",
       style: .bold)
     for step in seen.steps {
-      let offset = seen.microseconds(until: step)
-      let fraction = String(1000 + offset.magnitude % 1000).dropFirst()
+      let offset = Milliseconds(microseconds: seen.microseconds(until: step))
       let label = " \(step.label) "
       let shaft = String(repeating: "-", count: max(Self.arrowWidth - 5 - label.count, 0))
       page.line(
         Self.columns(
           String(step.moment.frame),
-          "\(offset < 0 ? "-" : "")\(offset.magnitude / 1000).\(fraction)")
+          offset.description)
           + (step.sender == .client ? "|--\(label)\(shaft)>|" : "|<\(shaft)\(label)--|"),
         style: [.fatalAlert, .reset, .notTLS].contains(step.kind) ? .red : .plain)
     }
@@ -79,7 +78,9 @@ package struct DetailPage {
 
   private func writeRequest() {
     guard let request = seen.request else { return }
-    page.heading("REQUEST (its path and other headers are never kept)")
+    page.heading(request.details == nil ? "REQUEST (--requests shows more)" : "REQUEST")
+    field("Call", request.details?.summary)
+    field("User-Agent", request.details?.userAgent)
     field("Host", request.host ?? "not sent, or not captured")
     field("Agent", request.agent?.rawValue)
   }
@@ -95,11 +96,12 @@ package struct DetailPage {
     field("Extensions", offer.extensionNames)
     field("Stack", "\(offer.stack.rawValue), JA4 \(offer.ja4)")
     field("Suites", "+ ATS accepts it for this host, - it does not, * chosen")
-    for (suite, isAccepted) in detail.offeredSuites {
-      let mark = suite == seen.negotiation.value?.cipher ? "*" : " "
+    for (suite, isAccepted) in detail.examination.offeredSuites {
+      let isChosen = suite == seen.negotiation.value?.cipher
+      let style: Page.Style = isAccepted ? .plain : .dim
       page.line(
-        "    \(mark) \(isAccepted ? "+" : "-") \(suite.rawValue.codePoint) \(suite.name ?? "unassigned")",
-        style: mark == "*" ? .bold : isAccepted ? .plain : .dim)
+        "    \(isChosen ? "*" : " ") \(isAccepted ? "+" : "-") \(suite.rawValue.codePoint) \(suite.name ?? "unassigned")",
+        style: isChosen ? .bold : style)
     }
   }
 
@@ -134,9 +136,8 @@ package struct DetailPage {
     field("Source", seen.chainSource?.rawValue)
     let path = chain.path.map(\.sha256)
     for (index, certificate) in chain.certificates.enumerated() {
-      let remark =
-        index >= chain.sent.count
-        ? " (from the root store)" : path.contains(certificate.sha256) ? "" : " (not on the path)"
+      var remark = path.contains(certificate.sha256) ? "" : " (not on the path)"
+      if index >= chain.sent.count { remark = " (from the root store)" }
       page.blank()
       page.paragraph(
         "\(index + 1). \(certificate.isReadable ? certificate.subject : "unreadable")\(remark)",
@@ -158,7 +159,7 @@ package struct DetailPage {
   }
 
   private func writeRules() {
-    let results = detail.ruleResults
+    let results = detail.examination.rules
     let findings = detail.record.judgement.findings
     if !results.isEmpty { page.heading("RULES") }
     let styles: [RuleResult.Standing: Page.Style] = [

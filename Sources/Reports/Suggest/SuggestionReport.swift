@@ -14,7 +14,9 @@ package struct SuggestionReport {
   private static let hiddenHostLimit: Int = 20
 
   package init(_ suggestion: Suggestion, fileName: String, page: Page) {
-    (self.suggestion, self.fileName, self.page) = (suggestion, fileName, page)
+    self.suggestion = suggestion
+    self.fileName = fileName
+    self.page = page
   }
 
   /// `target` names the OS or range of them. `isQuiet` leaves what the plist alone does not solve.

@@ -18,8 +18,6 @@ package final class TextReporter: ConnectionReporter {
     package var trafficArguments: String?
     /// Whether `suggest` is the next step even though nothing fails.
     package var allowsArbitraryLoads: Bool = false
-    /// Whether each connection also gets a line as it is judged.
-    package var announcesConnections: Bool = false
 
     package init() {}
   }
@@ -28,6 +26,8 @@ package final class TextReporter: ConnectionReporter {
   private let policy: PolicySummary
   private let options: Options
   private var table: HostTable
+  private var requests: RequestTable = RequestTable()
+  private var expiring: ExpiringCertificates = ExpiringCertificates()
 
   package init(page: Page, policy: PolicySummary, options: Options) {
     self.page = page
@@ -38,24 +38,13 @@ package final class TextReporter: ConnectionReporter {
 
   package func add(_ record: ConnectionRecord) {
     table.add(record)
-    guard options.announcesConnections, record.verdict == .fail || !options.isQuiet else { return }
-    let observation = record.observation
-    let reasons = record.judgement.findings.filter {
-      $0.status != .note && ($0.status == .fail || record.verdict != .fail)
-    }
-    let words =
-      [observation.authority]
-      + (observation.owner?.beneficiary.map { ["(\($0.name))"] } ?? [])
-    page.row(
-      "\(observation.opened.time.description.dropFirst(11).prefix(8))Z \(record.verdict.rawValue)",
-      (words + [reasons.map(\.summary).joined(separator: "; ")]).joined(separator: " "), indent: 0,
-      column: 24,
-      style: Page.Style(record.verdict))
+    requests.add(record.observation)
+    expiring.add(record.observation)
   }
 
   package func finish(_ closing: Closing) {
     let rows = table.rows
-    if options.announcesConnections, !rows.isEmpty { page.blank() }
+
     if !options.isQuiet { writeHeader(closing) }
     let sections = HostSections(
       page: page, isVerbose: options.isVerbose,
@@ -73,6 +62,7 @@ package final class TextReporter: ConnectionReporter {
       }
       sections.write(group, failuresOnly: options.isQuiet)
     }
+    requests.write(to: page)
     writeFooter(closing, rows: rows)
   }
 
@@ -134,7 +124,7 @@ package final class TextReporter: ConnectionReporter {
   }
 
   private func remarks(_ closing: Closing, rows: [HostTable.Row]) -> [String] {
-    var lines: [String] = []
+    var lines = expiring.sentence.map { [$0] } ?? []
     for (count, noun) in [
       (closing.total(\.unjudgedCount), "connection"),
       (closing.total(\.unjudgedHTTPCount), "cleartext HTTP connection"),

@@ -104,7 +104,9 @@ private func audit(_ plist: InfoPlist, choice: Int) {
   switch choice % 7 {
   case 0: Written.page { report.writeText(to: $0, isVerbose: true, isQuiet: false) }
   case 1: Written.json(report.writeJSON)
-  default: Written.digest(report.digest, as: .pick(choice / 7))
+  default:
+    Written.digest(
+      report.digest, as: [.csv, .sarif, .junit, .markdown, .html][Int(choice) / 7 % 5])
   }
 }
 

@@ -63,7 +63,8 @@ class HostDialog {
 }
 
 function findingCard(finding, frame) {
-  const tone = finding.status !== "hidden" ? finding.status : finding.summary === "certificate encrypted" ? "encrypted" : "undetermined";
+  const doubt = finding.encrypted ? "encrypted" : "undetermined";
+  const tone = finding.status === "hidden" ? doubt : finding.status;
   const references = joined([
     finding.rule,
     finding.error_code && `NSURLError ${finding.error_code}`,
@@ -91,6 +92,8 @@ function connectionFacts(connection, hasClock) {
     ["Server", endpoint(server, handshake.port)],
     ["Through", handshake.tunnel],
     ["Protocol", joined([protocolOf(connection), handshake.alpn, handshake.group, handshake.resumed && "resumed"])],
+    ["Request", handshake.request],
+    ["User-Agent", handshake.user_agent],
     ["Cipher suite", handshake.cipher],
     ["Outcome", worded(handshake.outcome)],
     ["Client's stack", worded(handshake.client_stack)],

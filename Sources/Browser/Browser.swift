@@ -1,0 +1,108 @@
+import Pipeline
+import Platform
+import Reports
+import Text
+import Wire
+
+/// The full-screen view. It runs on a thread of its own, so that neither a slow terminal nor a key
+/// holds up the capture.
+package final class Browser {
+  /// What the pipeline's thread leaves for the view's.
+  fileprivate struct Inbox {
+    var policy: PolicySummary?
+    var records: [ConnectionRecord] = []
+    var activity: String?
+    var isOpen: Bool = true
+  }
+
+  /// How many connections are taken in between two keys.
+  private static let batchSize: Int = 4096
+
+  private let inbox: Locked<Inbox>
+  private let ended: Channel<Bool> = Channel(capacity: 1)
+  private var hasEnded: Bool = false
+
+  /// Takes over the terminal. `activity` is shown until the input ends.
+  package init(title: String, activity: String, jury: Jury, isColored: Bool) throws(InputError) {
+    Signals.catchStopRequests()
+    let screen = try Screen(isColored: isColored)
+    inbox = Locked(Inbox(activity: activity))
+    startThread { [inbox, ended] in
+      Self.run(screen, title: title, jury: jury, inbox: inbox)
+      screen.close()
+      inbox.use { $0 = Inbox(isOpen: false) }
+      Signals.requestStop()
+      ended.send(true)
+    }
+  }
+
+  /// Shows connections as `report` gets them. It finishes `report` once the user has quit.
+  package func watching(_ report: any ConnectionReporter, under policy: PolicySummary)
+    -> any ConnectionReporter
+  {
+    inbox.use { $0.policy = policy }
+    return Watcher(browser: self, report: report)
+  }
+
+  /// Gives the terminal back without waiting for the user.
+  package func close() {
+    Signals.requestStop()
+    waitForEnd()
+  }
+
+  private func waitForEnd() { hasEnded = hasEnded || ended.receive() == true }
+
+  private static func run(_ screen: Screen, title: String, jury: Jury, inbox: Locked<Inbox>) {
+    let navigator = Navigator(pages: Pages(jury: jury, policy: jury.summary))
+    var waiting: ArraySlice<ConnectionRecord> = []
+    while !navigator.hasQuit, !Signals.isStopRequested {
+      let news = inbox.use { inbox in
+        defer { inbox.records = [] }
+        return inbox
+      }
+      if let policy = news.policy { navigator.pages.policy = policy }
+      waiting += news.records
+      navigator.add(waiting.prefix(batchSize))
+      waiting = waiting.dropFirst(batchSize)
+      let size = screen.size
+      navigator.visibleRowCount = max(size.height - Frame.fixedRowCount, 1)
+      let heading = "\(title)  ·  \(navigator.pages.policy.caption)"
+      screen.draw(
+        Frame(
+          navigator, title: heading, activity: waiting.isEmpty ? news.activity : "reading",
+          size: size))
+      var key = screen.readKey(waits: waiting.isEmpty)
+      while let pressed = key, !navigator.hasQuit {
+        navigator.handle(pressed)
+        key = screen.readKey(waits: false)
+      }
+    }
+  }
+
+  private final class Watcher: ConnectionReporter {
+    private let browser: Browser
+    private let report: any ConnectionReporter
+
+    init(browser: Browser, report: any ConnectionReporter) {
+      self.browser = browser
+      self.report = report
+    }
+
+    func add(_ record: ConnectionRecord) {
+      report.add(record)
+      browser.inbox.use { inbox in
+        // A terminal that has stalled takes nothing out.
+        if inbox.isOpen, inbox.records.count < 2 * Catalog.connectionLimit {
+          inbox.records.append(record)
+        }
+      }
+    }
+
+    func finish(_ closing: Closing) {
+      let count = closing.warnings.count
+      browser.inbox.use { $0.activity = count > 0 ? "\(counted(count, "warning")): q prints" : nil }
+      browser.waitForEnd()
+      report.finish(closing)
+    }
+  }
+}

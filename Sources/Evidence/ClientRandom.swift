@@ -1,0 +1,21 @@
+import Wire
+
+/// The 32 bytes of a ClientHello by which a key log names its connection.
+package struct ClientRandom: Hashable, Sendable {
+  private var words: SIMD4<UInt64> = .zero
+
+  @_lifetime(input: copy input)
+  package init(parsing input: inout ByteReader) throws(ParseError) {
+    for index in 0..<4 { words[index] = try input.read() }
+  }
+
+  package init?(hex: some StringProtocol) {
+    guard let bytes = [UInt8](hex: hex), bytes.count == 32 else { return nil }
+    let parsed = bytes.withReader { all in
+      var input = all
+      return try? ClientRandom(parsing: &input)
+    }
+    guard let parsed else { return nil }
+    self = parsed
+  }
+}

@@ -1,0 +1,55 @@
+import Evidence
+import Wire
+
+/// Tells which connection each packet of a capture belongs to, long after its handshake is over.
+package final class PacketLocator {
+  /// Both ends of a flow, whichever of them sends.
+  package struct Ends: Hashable {
+    fileprivate var endpoints: Set<Endpoint>
+    fileprivate var transport: Transport
+  }
+
+  package struct FragmentGroup: Hashable {
+    var key: FragmentTable.Key
+  }
+
+  package struct Location {
+    /// Nil unless the packet carries, or completes, a segment or a datagram.
+    package var ends: Ends?
+    /// Whether it opens a connection, which takes the ends over from any earlier one.
+    package var isOpening: Bool = false
+    /// The IP datagrams that it is a fragment of, outermost first.
+    package var fragmentGroups: [FragmentGroup] = []
+  }
+
+  var location: Location = Location()
+  private let catalog: any ProtocolCatalog
+
+  package init(catalog: any ProtocolCatalog) { self.catalog = catalog }
+
+  package func locate(
+    _ bytes: ByteReader, header: PacketHeader, frame: Int, with decoder: PacketDecoder
+  )
+    -> Location
+  {
+    location = Location()
+    let flowCount = decoder.flows.flowCount
+    decoder.locator = self
+    decoder.decode(bytes, header: header, frame: frame)
+    // A packet that is sent again looks like an opening too, but makes no new flow.
+    location.isOpening = location.isOpening && decoder.flows.flowCount > flowCount
+    return location
+  }
+
+  func note(
+    _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
+  ) {
+    location.ends = Ends(endpoints: [source, destination], transport: .tcp)
+    location.isOpening = segment.flags.contains(.syn) || catalog.beginsStream(payload)
+  }
+
+  func note(datagram: ByteReader, from source: Endpoint, to destination: Endpoint) {
+    location.ends = Ends(endpoints: [source, destination], transport: .udp)
+    location.isOpening = catalog.opensConnection(datagram, otherThan: 0)
+  }
+}

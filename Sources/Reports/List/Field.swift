@@ -1,0 +1,178 @@
+import ATS
+import Evidence
+import Pipeline
+import Text
+import Wire
+
+/// One fact of a connection, under the name that CSV, `--fields` and `--sort` give it.
+package enum Field: String, CaseIterable, Sendable {
+  case id, file, frame, time, `protocol`
+  case clientIP = "client_ip"
+  case clientPort = "client_port"
+  case serverIP = "server_ip"
+  case serverPort = "server_port"
+  case host, port, process
+  case effectiveProcess = "effective_process"
+  case version, cipher
+  case cipherName = "cipher_name"
+  case subject, issuer
+  case notAfter = "not_after"
+  case outcome, verdict, failed, excepted, hidden
+  case errorCode = "error_code"
+  case message
+  case group, alpn, alert
+  case handshakeTime = "handshake_ms"
+  case device, happened, reason, client, ja4
+  case method, path
+  case userAgent = "user_agent"
+  case credentials
+  case redirectsToHTTPS = "redirects_to_https"
+
+  /// The columns of `read --format csv`.
+  package static let report: [Field] = Array(allCases.prefix { $0 != .group })
+  /// What `list` shows unless it is told otherwise.
+  package static let overview: [Field] = [
+    .id, .time, .process, .host, .port, .version, .cipherName, .group, .alpn, .handshakeTime,
+    .happened, .verdict,
+  ]
+
+  /// Those that only `--requests` fills.
+  package static let request: [Field] = Array(allCases.drop { $0 != .method })
+  /// What `live` shows of each connection as it happens.
+  package static let live: [Field] = [
+    .time, .verdict, .process, .host, .port, .version, .cipherName, .reason,
+  ]
+
+  package func cell(of record: ConnectionRecord) -> Cell {
+    var seen: Observation { record.observation }
+    var chosen: Negotiation? { seen.negotiation.value }
+    var request: CleartextRequest.Details? { seen.request?.details }
+    var reasons: [Finding] { record.judgement.findings.filter { $0.status != .note } }
+    func rules(_ status: Finding.Status) -> Cell {
+      .text(record.judgement.ids(status).joined(separator: " "))
+    }
+    return switch self {
+    case .id: .number(seen.id)
+    case .file: .text(record.file)
+    case .frame: .number(seen.frame)
+    case .time: .text(seen.time?.description)
+    case .protocol: .text(seen.kind.rawValue)
+    case .clientIP: .text(seen.shownClient?.address.description)
+    case .clientPort: .number(seen.shownClient.map { Int($0.port) })
+    case .serverIP: .text(seen.shownServer?.address.description)
+    case .serverPort: .number(seen.shownServer.map { Int($0.port) })
+    case .host: .text(seen.host.name)
+    case .port: .number(Int(seen.port))
+    case .process: .text(seen.owner?.process?.name)
+    case .effectiveProcess: .text(seen.owner?.effective?.name)
+    case .version: .text(chosen?.version.description)
+    case .cipher: .text(chosen?.cipher?.rawValue.codePoint)
+    case .cipherName: .text(chosen?.cipher?.name)
+    case .subject: .text(seen.leaf?.subject)
+    case .issuer: .text(seen.leaf?.issuer)
+    case .notAfter: .text(seen.leaf?.notAfter.description)
+    case .outcome: .text(seen.shownOutcome?.rawValue)
+    case .verdict: .text(record.verdict.rawValue)
+    case .failed: rules(.fail)
+    case .excepted: rules(.excepted)
+    case .hidden: rules(.hidden)
+    case .errorCode: .number(reasons.first { $0.status == .fail }?.errorCode)
+    case .message: .text(reasons.map(\.message).joined(separator: " "))
+    case .group: .text(chosen?.group?.description)
+    case .alpn: .text(chosen?.alpn)
+    case .alert: .text(seen.alertName)
+    case .handshakeTime: .duration(seen.handshakeTime)
+    case .device: .text(seen.device?.rawValue)
+    case .happened: .text(seen.happened)
+    case .reason: .text(record.reason)
+    case .client: .text(seen.clientStack?.rawValue)
+    case .ja4: .text(seen.ja4)
+    case .method: .text(request?.method)
+    case .path: .text(request?.path)
+    case .userAgent: .text(request?.userAgent)
+    case .credentials: .flag(request?.hasCredentials)
+    case .redirectsToHTTPS: .flag(request?.redirectsToHTTPS)
+    }
+  }
+}
+
+/// A field's value. Nil is one that the input does not show.
+package enum Cell {
+  case text(String?)
+  case number(Int?)
+  case duration(Milliseconds?)
+  case flag(Bool?)
+
+  package var text: String? {
+    switch self {
+    case .text(let text): text
+    case .number(let number): number.map(String.init)
+    case .duration(let duration): duration?.description
+    case .flag(let flag): flag?.description
+    }
+  }
+}
+
+/// A length of time, written in milliseconds to the microsecond.
+package struct Milliseconds: Hashable, Comparable, CustomStringConvertible, JSONValue {
+  var microseconds: Int
+
+  package var description: String {
+    let fraction = String(1000 + microseconds.magnitude % 1000).dropFirst()
+    return "\(microseconds < 0 ? "-" : "")\(microseconds.magnitude / 1000).\(fraction)"
+  }
+
+  /// To a tenth, for people.
+  var short: String { String(Self(microseconds: microseconds + 50).description.dropLast(2)) }
+
+  package func writeJSON(to json: inout JSONWriter) { json.write(token: description) }
+
+  package static func < (left: Self, right: Self) -> Bool { left.microseconds < right.microseconds }
+}
+
+extension ConnectionRecord {
+  /// A few words on why it has its verdict.
+  fileprivate var reason: String {
+    judgement.findings.filter { verdict == .fail ? $0.status == .fail : $0.status != .note }
+      .map(\.summary).joined(separator: "; ")
+  }
+}
+
+extension Observation {
+  /// The server's own certificate, if it was seen and can be read.
+  var leaf: Certificate? { chain.value?.sent.first.flatMap { $0.isReadable ? $0 : nil } }
+
+  /// The alert that ended the handshake.
+  var alertName: String? {
+    switch failure?.means {
+    case .alert(let alert): alert.name ?? alert.description
+    case .encryptedAlert: "encrypted"
+    default: nil
+    }
+  }
+
+  /// The most telling word for how it ended.
+  var happened: String? { device?.rawValue ?? (isAbandoned ? "abandoned" : shownOutcome?.rawValue) }
+
+  /// Nil where a log or a URL does not tell.
+  var shownOutcome: Outcome? { account == nil || outcome != .incomplete ? outcome : nil }
+
+  /// From the first ClientHello until both sides have finished. Where that message cannot be read,
+  /// a side's first encrypted record stands for it.
+  var handshakeTime: Milliseconds? {
+    guard outcome == .established, let start = firstStep(.clientHello, from: .client) else {
+      return nil
+    }
+    let answered = steps.drop { $0.kind != .serverHello }
+    func end(of sender: Role) -> Timestamp? {
+      let own = answered.lazy.filter { $0.sender == sender }
+      let step =
+        own.first { $0.kind == .finished }
+        ?? own.first { $0.kind == .encrypted || $0.kind == .encryptedAlert }
+      return step?.moment.time
+    }
+    guard let client = end(of: .client), let server = end(of: .server) else { return nil }
+    let elapsed = max(client, server).microseconds - start.moment.time.microseconds
+    return elapsed < 0 ? nil : Milliseconds(microseconds: elapsed)
+  }
+}
