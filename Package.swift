@@ -40,10 +40,11 @@ let base: [Target.Dependency] = ["Wire", "Text", "Evidence"]
 let traffic: [Target.Dependency] = base + ["Packets", "Dissectors"]
 let rules: [Target.Dependency] = base + ["PropertyList", "ATS", "Readers", "Advice"]
 let edges: [Target.Dependency] = ["Platform", "Capture", "Cryptography", "AppBundle", "Probe"]
-let belowPipeline: [Target.Dependency] = rules + ["Packets", "Dissectors"] + edges
+let belowPipeline: [Target.Dependency] = rules + ["Packets", "Dissectors", "Trust"] + edges
 let belowCLI: [Target.Dependency] = belowPipeline + ["Pipeline", "Reports"]
 /// What a test needs to make up traffic and read it back.
-let synthetic: [Target.Dependency] = traffic + ["Cryptography", "Capture", "Support", "Synthetic"]
+let synthetic: [Target.Dependency] =
+  traffic + ["Trust", "Cryptography", "Capture", "Support", "Synthetic"]
 
 // Apple's ncurses takes UTF-8 as it is. Elsewhere that needs the wide library, which has another name.
 #if os(macOS)
@@ -62,7 +63,6 @@ let libraries: [Target] = [
   library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
   library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
   library("CPublicSuffix", pkgConfig: "libpsl", brew: ["libpsl"]),
-  .target(name: "CCertificateContext", dependencies: ["CCrypto"]),
 ]
 
 /// `docs/architecture.md` says what each holds and may import.
@@ -73,6 +73,7 @@ let modules: [Target] = [
   module("Evidence", uses: ["Wire", "Text"]),
   module("Packets", uses: base, isOnPacketPath: true),
   module("Dissectors", uses: base + ["Packets"], isOnPacketPath: true),
+  module("Trust", uses: base, embedding: ["Tables/apple-roots.tsv", "Tables/ct-logs.tsv"]),
   module("ATS", uses: base + ["PropertyList", "CIDN"]),
   module("Readers", uses: base + ["PropertyList", "Dissectors", "ATS"]),
   module("Advice", uses: base + ["PropertyList", "ATS", "Readers"]),
@@ -83,11 +84,11 @@ let modules: [Target] = [
     isOnPacketPath: true),
   module(
     "Cryptography",
-    uses: base + ["Dissectors", "Platform", "CCrypto", "CCertificateContext", "CDecompression"],
-    embedding: ["apple-roots.tsv"]),
+    uses: base + ["PropertyList", "Dissectors", "Trust", "Platform"]
+      + ["CCrypto", "CDecompression", "CPublicSuffix"]),
   module(
     "AppBundle", uses: ["Wire", "Text", "PropertyList", "Platform", "CArchive", "CPublicSuffix"]),
-  module("Probe", uses: base + ["Dissectors", "ATS", "Platform", "Cryptography"]),
+  module("Probe", uses: base + ["Dissectors", "Trust", "ATS", "Platform", "Cryptography"]),
   module("Pipeline", uses: belowPipeline),
   module(
     "Reports", uses: rules + ["Pipeline"],
@@ -112,7 +113,10 @@ let toolAndTests: [Target] = [
   tests("PacketsTests", uses: synthetic),
   tests("DissectorsTests", uses: synthetic),
   tests("ReadersTests", uses: base + ["Readers", "Platform"]),
-  tests("CryptographyTests", uses: synthetic),
+  tests("CryptographyTests", uses: synthetic + ["Platform", "CCrypto"]),
+  tests(
+    "TrustTests", uses: synthetic + ["PropertyList", "ATS", "atscap"],
+    excluding: ["minted-cases.jsonl"]),
   tests("AppBundleTests", uses: ["Wire", "Text", "PropertyList", "AppBundle"]),
   tests("ATSTests", uses: belowCLI + ["Support"]),
   tests("CaptureTests", uses: belowCLI + ["Support", "Synthetic", "atscap"]),

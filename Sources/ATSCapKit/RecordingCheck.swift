@@ -4,6 +4,7 @@ import Cryptography
 import Evidence
 import Pipeline
 import Text
+import Trust
 import Wire
 
 /// Judges recorded traffic against an app's App Transport Security settings, as `atscap read` does.
@@ -23,6 +24,9 @@ public struct RecordingCheck: Sendable {
   public var assumptions: [String] = []
   /// PEM or DER files of roots to trust, as if the user had installed them.
   public var caFiles: [String] = []
+  /// A checkout of apple-oss-distributions/security_certificates, for the keys of Apple's roots and
+  /// logs. Nil means this machine's roots, and timestamps whose signatures are not checked.
+  public var appleData: String?
   /// An SSLKEYLOGFILE, to see the certificates that TLS 1.3 and QUIC encrypt.
   public var keyLog: String?
   /// Patterns such as `*.example.com` for the hosts to judge. Empty means all.
@@ -77,7 +81,8 @@ public struct RecordingCheck: Sendable {
   private func request(for recording: String) throws(InputError) -> Pipeline.Request {
     let list = SourceList([recording], preferring: .recordings)
     var request = Pipeline.Request(
-      sources: list.sources, jury: try jury(), inspector: try ChainInspector(caFiles: caFiles))
+      sources: list.sources, jury: try jury(),
+      inspector: try ChainInspector(caFiles: caFiles, appleData: appleData))
     request.warnings = list.warnings
     request.options.selection.hosts = hosts
     request.options.selection.processes = processes

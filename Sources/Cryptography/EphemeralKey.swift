@@ -25,7 +25,8 @@ package final class EphemeralKey: KeyAgreement {
   deinit { EVP_PKEY_free(key) }
 
   package func sharedSecret(with peerKey: [UInt8]) -> [UInt8]? {
-    let (peer, context) = (EVP_PKEY_new(), EVP_PKEY_CTX_new(key, nil))
+    let peer = EVP_PKEY_new()
+    let context = EVP_PKEY_CTX_new(key, nil)
     defer {
       EVP_PKEY_free(peer)
       EVP_PKEY_CTX_free(context)

@@ -72,9 +72,8 @@ package final class SystemCrypto: CryptoProvider {
 
   package func headerMask(for sample: ByteReader, with cipher: AEAD, key: [UInt8]) -> [UInt8]? {
     let isChaCha = cipher == .chaCha20Poly1305
-    let name = isChaCha ? "ChaCha20" : cipher == .aes256GCM ? "AES-256-ECB" : "AES-128-ECB"
     guard sample.count == 16, key.count == cipher.keyByteCount,
-      let context = Self.context(named: name, for: cipher, in: &maskers)
+      let context = Self.context(named: cipher.maskName, for: cipher, in: &maskers)
     else { return nil }
     // ChaCha20 takes the sample as its counter and nonce, and encrypts zeros.
     var mask = [UInt8](repeating: 0, count: 32)
@@ -165,6 +164,15 @@ extension AEAD {
     case .aes256GCM: "AES-256-GCM"
     case .chaCha20Poly1305: "ChaCha20-Poly1305"
     case .aes128CCM, .aes128CCM8: "AES-128-CCM"
+    }
+  }
+
+  /// The cipher that protects QUIC's headers.
+  fileprivate var maskName: String {
+    switch self {
+    case .chaCha20Poly1305: "ChaCha20"
+    case .aes256GCM: "AES-256-ECB"
+    case .aes128GCM, .aes128CCM, .aes128CCM8: "AES-128-ECB"
     }
   }
 }

@@ -251,7 +251,7 @@ final class TCPDissector: StreamDissector {
     for request in requests { report(request, chain: nil) }
     if log.showsHello {
       finishHandshake(flow, client: lane(clientSide), server: lane(clientSide.opposite))
-      report(log.takeObservation(), chain: log.sentChain)
+      report(log.takeObservation(), chain: log.pooledChain(in: observer))
     }
     return addedCount
   }

@@ -52,8 +52,11 @@ package struct Jury: Sendable {
   package var suggester: Suggester { Suggester(judge: judge, alsoFor: panel.map(\.profile)) }
 
   package func record(_ observation: Observation, file: String) -> ConnectionRecord {
-    ConnectionRecord(
-      file: file, observation: observation, judgement: judge(for: observation).judge(observation),
+    let judgement = judge(for: observation).judge(observation)
+    var judged = observation
+    if let chain = judgement.chain { judged.chain = .seen(chain) }
+    return ConnectionRecord(
+      file: file, observation: judged, judgement: judgement,
       verdicts: panel.map {
         ($0.profile, judge(for: observation, like: $0).judge(observation).verdict)
       })

@@ -7,6 +7,7 @@ import Platform
 import Probe
 import PropertyList
 import Text
+import Trust
 import Wire
 
 /// Reads sources and judges their connections. Other threads read, several sources at once, while
@@ -141,7 +142,7 @@ package final class Pipeline {
     found.observation.id += builder.flowCount
     if let sent = found.chain {
       found.observation.chain = .seen(
-        request.inspector.inspect(sent, at: found.observation.opened.time))
+        request.inspector.inspect(sent))
     }
     return request.jury.record(found.observation, file: file)
   }

@@ -9,6 +9,7 @@ extension Control {
     case .keyLog: "--keylog"
     case .userRoots: "--ca-file"
     case .publicRoots: "--trust-store"
+    case .appleData: "--apple-data"
     case .packetFilter: "--filter"
     case .recordedTraffic: "--traffic"
     case .privateAddresses: "--probe-private"

@@ -2,6 +2,7 @@ import ATS
 import Cryptography
 import Evidence
 import Platform
+import Trust
 
 /// What every kind of probe shares: the way to connect, and the check of certificates.
 package final class Prober: Sendable {
@@ -19,23 +20,20 @@ package final class Prober: Sendable {
     self.inspector = Locked(inspector)
   }
 
-  /// Checks a chain at the present time, fetching the issuers that it lacks within one timeout.
-  package func inspect(_ sent: [[UInt8]]) -> (chain: Chain, download: IssuerDownloadAttempt?) {
+  /// Checks a chain, fetching the issuers that it lacks within one timeout.
+  package func inspect(_ sent: SentChain) -> (chain: Chain, download: IssuerDownloadAttempt?) {
     let fetcher = IssuerFetcher(
       dialer: dialer, deadline: Deadline(milliseconds: dialer.timeoutMilliseconds))
     var issuers: [[UInt8]] = []
     var tried: Set<String> = []
     var download: IssuerDownloadAttempt?
     while true {
-      let chain = inspector.use { $0.inspect(sent, downloaded: issuers, at: System.now) }
+      let chain = inspector.use { $0.inspect(sent, downloaded: issuers) }
       guard chain.trust == .unknown(.issuerMissing), tried.count < Self.downloadLimit,
-        let url = chain.path.last?.issuerURLs.first(where: { !tried.contains($0) })
+        let url = chain.path.last?.fetchableIssuerURLs.first(where: { !tried.contains($0) })
       else { return (chain, download) }
       tried.insert(url)
-      let parts = ParsedURL(url)
-      // An LDAP URL after a failed HTTP one would only hide the cause that matters.
-      guard parts?.scheme == "http" || download == nil else { continue }
-      let shown = parts?.shown ?? "a malformed URL"
+      let shown = ParsedURL(url)?.shown ?? "a malformed URL"
       download = IssuerDownloadAttempt(url: String(shown.prefix(200)))
       do { issuers += try fetcher.certificates(at: url) } catch { download?.failure = error }
     }

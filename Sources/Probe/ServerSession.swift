@@ -31,9 +31,10 @@ package final class ServerSession {
     answer.observation.offer = nil
     answer.observation.clientStack = nil
     answer.observation.host = target.host
-    if answer.outcome == .accepted, let sent = answer.sentChain?.certificates {
-      let inspected = chains[sent] ?? prober.inspect(sent)
-      chains[sent] = inspected
+    if answer.outcome == .accepted, let sent = answer.sentChain {
+      let parts = sent.certificates + [sent.ocspResponse ?? [], sent.timestampList ?? []]
+      let inspected = chains[parts] ?? prober.inspect(sent)
+      chains[parts] = inspected
       answer.observation.chain = .seen(inspected.chain)
       answer.download = inspected.download
       answer.observation.chainSource = .probe

@@ -81,7 +81,6 @@ import Wire
       (old, try judge(arbitrary), "reported"), (try refusal(70), Judge(), "inferred"),
       (try tls(suite: "0xC011"), Judge(), "reported"),
       (try tls("a.example", #""group": 30"#), Judge(), "reported"),
-      (try tls(leaf: #""signature": "rsa-pss""#), Judge(), "inferred"),
       (try http(), try judge(domains(entry("a.example", oldSpelling))), "reported"),
       (try http("gs.apple.com"), Judge(profile: .ios12), "inferred"),
     ] {
@@ -184,13 +183,14 @@ import Wire
   }
 
   @Test(arguments: [
-    (Trust.unknown(.noRootStore), "no root store"), (.unknown(.issuerMissing), "would download"),
-    (.unknown(.rootKeyMissing), "machine lacks"), (.unknown(.retiredRoot), "retired"),
-    (.unknown(.unlistedRoot), "private, or newer"), (.unknown(.uncheckable), "cannot parse"),
+    (TrustStatus.unknown(.noRootStore), "no root store"),
+    (.unknown(.issuerMissing), "would download"),
+    (.unknown(.rootKeyMissing), "key is not at hand"), (.unknown(.retiredRoot), "retired"),
+    (.unknown(.unlistedRoot), "private, or newer"), (.unknown(.uncheckable), "cannot be parsed"),
     (.untrusted(.selfSigned), "self-signed"), (.untrusted(.unknownRoot), "no trusted root"),
     (.untrusted(.badSignature), "is wrong"), (.untrusted(.invalidPath), "is no CA"),
   ])
-  func saysWhatBecameOfTrust(trust: Trust, words: String) throws {
+  func saysWhatBecameOfTrust(trust: TrustStatus, words: String) throws {
     let path = try #require(try tls().chain.value?.path)
     let finding = try first(
       with(tls()) { $0.chain = .seen(Chain(sent: path, path: path, trust: trust)) })

@@ -67,8 +67,8 @@ extension Observation {
     chosen.externalSCTsAreKnown = fields["external_scts"]?.value != .null
     (negotiation, chain) = (.seen(chosen), .hidden(.encrypted))
     guard let path = fields["chain"]?.elements?.map({ Certificate($0, host: host) }) else { return }
-    let anchor = Trust.Anchor(rawValue: fields["anchor"]?.string ?? "") ?? .system
-    let trust: Trust =
+    let anchor = TrustStatus.Anchor(rawValue: fields["anchor"]?.string ?? "") ?? .system
+    let trust: TrustStatus =
       fields["trusted"]?.boolean.map { $0 ? .trusted(anchor) : .untrusted(.unknownRoot) }
       ?? .unknown(.noRootStore)
     chain = .seen(Chain(sent: path, path: path, trust: trust))

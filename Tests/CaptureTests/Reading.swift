@@ -9,6 +9,7 @@ import Reports
 import Support
 import Synthetic
 import Text
+import Trust
 import Wire
 
 /// What `atscap read` makes of one capture, with the recordings' root and secrets.

@@ -1,10 +1,12 @@
 import Cryptography
 import Dissectors
 import Evidence
+import Platform
 import Support
 import Synthetic
 import Testing
 import Text
+import Trust
 import Wire
 
 /// CA files as people save them.
@@ -13,9 +15,9 @@ import Wire
   static let der = Bytes(base64: pem.lines.filter { !$0.hasPrefix("-") }.joined()) ?? []
   static let key = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n"
 
-  private func trust(given path: String) throws -> Trust {
-    let (certificates, time) = try recordedChain("pass")
-    return try ChainInspector(caFiles: [path]).inspect(certificates, at: time).trust
+  private func trust(given path: String) throws -> TrustStatus {
+    let certificates = try recordedChain("pass")
+    return try ChainInspector(caFiles: [path]).inspect(SentChain(certificates: certificates)).trust
   }
 
   @Test(
@@ -23,6 +25,10 @@ import Wire
       SavedText("DER", der), SavedText("DER and a line end", der + [0x0A]),
       SavedText("with OpenSSL's notes", utf8("Bag Attributes\nsubject=CN = Root\n" + pem)),
       SavedText("after its key", utf8(key + pem)), SavedText("twice", utf8(pem.trimmed + pem)),
+      SavedText(
+        "after an encrypted key",
+        utf8(key.substituting("\nAAAA", with: "\nProc-Type: 4,ENCRYPTED\n\nAAAA") + pem)),
+      SavedText("with a note in Latin-1", utf8("Certicámara\n").filter { $0 != 0xC3 } + utf8(pem)),
       SavedText("indented", utf8(pem.substituting("\n", with: "\n    "))),
       SavedText("on one line", utf8(pem.substituting("\n", with: " "))),
       SavedText("line ends spelt out", utf8(pem.substituting("\n", with: "\\n"))),
@@ -37,8 +43,9 @@ import Wire
   }
 
   @Test func readsEveryCertificateOfJoinedDERFiles() throws {
-    let other = try recordedChain("cert-trust").certificates[0]
-    #expect(try CertificateFile.certificates(in: other + Self.der) == [other, Self.der])
+    let other = try recordedChain("cert-trust")[0]
+    #expect(
+      try CertificateFile.certificates(in: SmallFile(bytes: other + Self.der)) == [other, Self.der])
   }
 
   @Test func passesOverAFoldersOtherFiles() throws {

@@ -5,22 +5,24 @@ import Packets
 import Support
 import Synthetic
 import Testing
+import Trust
 import Wire
 
-/// The certificates and the time of a recording's first connection.
-func recordedChain(_ name: String) throws -> (certificates: [Bytes], time: Timestamp) {
+/// The certificates of a recording's first connection.
+func recordedChain(_ name: String) throws -> [Bytes] {
   let listener = Listener()
   listener.feed(try PacketList(path: capture(name + ".pcap")).packets)
   let first = try #require(listener.finish().first)
-  return (try #require(first.certificates), first.opened.time)
+  return try #require(first.certificates)
 }
 
 @Suite struct ChainTests {
   let root = capture("ca.pem")
 
   private func inspect(_ name: String, _ change: ([Bytes]) -> [Bytes] = { $0 }) throws -> Chain {
-    let (certificates, time) = try recordedChain(name)
-    return try ChainInspector(trustStore: root).inspect(change(certificates), at: time)
+    let certificates = try recordedChain(name)
+    return try ChainInspector(trustStore: root).inspect(
+      SentChain(certificates: change(certificates)))
   }
 
   @Test func readsTheFieldsThatRulesUse() throws {
@@ -39,8 +41,8 @@ func recordedChain(_ name: String) throws -> (certificates: [Bytes], time: Times
   }
 
   @Test func tellsAUsersRootFromAPublicOne() throws {
-    let (certificates, time) = try recordedChain("pass")
-    let chain = try ChainInspector(caFiles: [root]).inspect(certificates, at: time)
+    let certificates = try recordedChain("pass")
+    let chain = try ChainInspector(caFiles: [root]).inspect(SentChain(certificates: certificates))
     #expect(chain.trust == .trusted(.user))
     #expect(chain.path.map(\.isSelfSigned) == [false, false, true])
     #expect(try inspect("pass").trust == .trusted(.system))
@@ -52,7 +54,7 @@ func recordedChain(_ name: String) throws -> (certificates: [Bytes], time: Times
   }
 
   @Test func findsThePathAmongRepeatsAndStrangers() throws {
-    let stranger = try recordedChain("cert-trust").certificates
+    let stranger = try recordedChain("cert-trust")
     let chain = try inspect("pass") { [$0[0]] + stranger + $0 }
     #expect(chain.trust == .trusted(.system))
     #expect(chain.path.count == 3)

@@ -15,7 +15,8 @@ struct FuzzTarget: Sendable {
 
   static let all: [FuzzTarget] = [
     .keyLog, .dns, .xml, .binary, .openStep, .json, .text, .report, .pcapng, .layers, .reassembly,
-    .http, .tls, .quic, .pipeline, .log, .har, .charles, .privacy, .urls,
+    .http, .tls, .quic, .certificate, .ocsp, .timestamps, .pipeline, .log, .har, .charles, .privacy,
+    .urls,
   ]
 
   /// Writes `seeds/`, `dictionary` and `max_len`.

@@ -7,6 +7,7 @@ import Probe
 import Reports
 import Support
 import Testing
+import Trust
 import Wire
 
 /// Servers that cannot be judged: each gets its cause, and no verdict.

@@ -12,6 +12,7 @@ import PropertyList
 import Reports
 import Support
 import Testing
+import Trust
 import Wire
 
 /// `--probe`, on connections to a relay that counts the handshakes.

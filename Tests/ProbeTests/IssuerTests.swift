@@ -62,7 +62,7 @@ import Testing
     let result = try probe(.http("301 Moved\r\nLocation: https://\(other.address)/"))
     #expect(result.messages.contains("only plain http") && other.connectionCount == 0)
     #expect(
-      try probe(other, scheme: "ldap").verdict == "undetermined" && other.connectionCount == 0)
+      try probe(other, scheme: "ldap").failing == ["cert-trust"] && other.connectionCount == 0)
   }
 
   @Test func hasLimits() throws {

@@ -147,7 +147,7 @@ import Wire
 
   @Test(arguments: [
     ("ed25519", "cert-key-size", "ed25519"),
-    ("ec -pkeyopt ec_paramgen_curve:P-521", "cipher-suite", "P-521"),
+    ("ec -pkeyopt ec_paramgen_curve:P-521", "cert-key-size", "P-521"),
   ]) func aKeyThatAppleCannotUseIsNamed(key: String, rule: String, cause: String) throws {
     let root = try Identity.issue("root", in: scratch, isCA: true)
     let server = try Server.openssl(.issue("leaf", in: scratch, by: root, key: key))

@@ -63,7 +63,11 @@ package struct Judgement: Sendable {
   package var verdict: Verdict
   package var findings: [Finding]
 
-  package init(verdict: Verdict, findings: [Finding]) {
+  /// The connection's chain, with the path that was judged.
+  package var chain: Chain?
+
+  package init(verdict: Verdict, findings: [Finding], chain: Chain? = nil) {
+    self.chain = chain
     self.verdict = verdict
     self.findings = findings
   }

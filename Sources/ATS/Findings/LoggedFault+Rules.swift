@@ -10,7 +10,8 @@ extension LoggedFault {
     case .sha1Handshake: .handshakeSignature
     case .smallKey, .untrustedKey: .certificateKeySize
     case .weakHash, .certificateAlgorithm, .untrustedHash: .certificateSignature
-    case .trustRequirement, .untrusted, .untrustedRoot, .missingIssuer, .revoked: .certificateTrust
+    case .trustRequirement, .untrusted, .untrustedRoot, .missingIssuer: .certificateTrust
+    case .revoked: .certificateRevoked
     case .hostname: .certificateHostname
     case .expired: .certificateExpired
     case .lifetime: .certificateLifetime

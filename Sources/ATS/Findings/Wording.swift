@@ -2,7 +2,7 @@ import Text
 
 /// Something that the user can turn to. A core module says which; the front end knows its name.
 package enum Control: Hashable, Sendable {
-  case probe, keyLog, userRoots, publicRoots, packetFilter, recordedTraffic
+  case probe, keyLog, userRoots, publicRoots, appleData, packetFilter, recordedTraffic
   case privateAddresses, timeout, serverAddress, os
   case assume(Assumption)
   /// Asking one server, as the given OS or else the newest.

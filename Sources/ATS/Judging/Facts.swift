@@ -30,7 +30,7 @@ package struct Facts: Equatable, Sendable {
   package var outcome: Observation.Outcome
   package var ending: Ending
   /// When certificates are judged, taken back to the start of the day or to the last moment since
-  /// then at which one of them became valid or expired.
+  /// then at which a certificate, a timestamp or a log changed its standing.
   package var time: Timestamp
   /// Set when the handshake is one that atscap made to examine the server.
   package var probe: ProbeFacts?
@@ -75,22 +75,16 @@ package struct Facts: Equatable, Sendable {
   }
 
   private static func roundedTime(of observation: Observation) -> Timestamp {
-    let now = observation.certificateTime.seconds
-    var rounded = now - max(now % Timestamp.secondsPerDay, 0)
-    for certificate in observation.chain.value?.path ?? [] {
-      if certificate.notBefore.seconds <= now {
-        rounded = max(rounded, certificate.notBefore.seconds)
-      }
-      if certificate.notAfter.seconds < now {
-        rounded = max(rounded, certificate.notAfter.seconds + 1)
-      }
-    }
-    return Timestamp(seconds: rounded)
+    let now = observation.certificateTime
+    let midnight = Timestamp(seconds: now.seconds - max(now.seconds % Timestamp.secondsPerDay, 0))
+    return max(midnight, observation.chain.value?.lastChange(upTo: now) ?? midnight)
   }
 }
 
 extension Chain: Equatable {
   package static func == (left: Chain, right: Chain) -> Bool {
-    left === right || left.trust == right.trust && left.path == right.path
+    left === right
+      || left.paths == right.paths && left.timestamps == right.timestamps
+        && left.staple == right.staple
   }
 }

@@ -52,7 +52,7 @@ package struct Judge: Sendable {
     {
       findings.append(note)
     }
-    return Judgement(verdict: verdict, findings: findings)
+    return Judgement(verdict: verdict, findings: findings, chain: context.facts.chain.value)
   }
 
   package func context(for facts: Facts) -> RuleContext {
@@ -77,6 +77,7 @@ package struct Judge: Sendable {
     let policy = Policy(
       for: facts.host, coveredBy: entry(settings), under: settings, on: profile, assuming: app)
     return RuleContext(facts, profile: profile, app: app, settings: settings, policy: policy)
+      .choosingPath()
   }
 
   private static func verdict(_ findings: [Finding], waived: [Waiver], basis: Policy.Basis)

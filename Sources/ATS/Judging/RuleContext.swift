@@ -81,7 +81,7 @@ package final class RuleContext {
     return passes
   }
 
-  private func runCertificateRules(_ report: (Rule, Rule.Outcome) -> Void) {
+  func runCertificateRules(_ report: (Rule, Rule.Outcome) -> Void) {
     guard let chain = facts.chain.value, let leaf = chain.path.first, leaf.isReadable else {
       return report(.certificateTrust, .hidden(reasonForHiddenCertificate))
     }

@@ -41,6 +41,8 @@ package struct Assumptions: Equatable, Sendable {
   package var api: API = .urlSession
   /// Linked against an SDK from before ATS, which therefore never applies.
   package var predatesATS: Bool = false
+  /// Linked against an SDK before 17, so that ATS takes every address for a local one.
+  package var predatesAddressRules: Bool = false
 
   package static let names: [String] = Assumption.allCases.map(\.rawValue)
 
@@ -73,6 +75,7 @@ package struct Assumptions: Equatable, Sendable {
   package mutating func learn(from plist: InfoPlist) {
     guard let sdk = plist.sdkGeneration else { return }
     if sdk < Profile.ios26.rawValue { allowsLegacyTLS = true }
+    predatesAddressRules = sdk < Profile.ios17.rawValue
     predatesATS = sdk < Profile.ios9.rawValue
   }
 }

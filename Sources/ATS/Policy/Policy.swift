@@ -86,7 +86,8 @@ package struct Policy: Sendable {
     for host: Host, under settings: Settings, on profile: Profile, assuming app: Assumptions
   ) -> Basis? {
     let keepsLocalHosts = profile >= .ios17 && settings.localNetworking?.value == false
-    if host.isLocal(on: profile), !keepsLocalHosts { return .localHost }
+    let isLocal = host.isLocal(on: app.predatesAddressRules ? min(profile, .ios16) : profile)
+    if isLocal, !keepsLocalHosts { return .localHost }
     if app.predatesATS { return .oldSDK }
     if profile >= .ios10, let apiKey = settings.key(for: app.api), apiKey.value {
       return .globalKey(apiKey)

@@ -6,7 +6,8 @@ extension Rule {
     id: "cert-hostname", title: "Certificate name", since: .ios9,
     demand: """
       No subject alternative name in the leaf matches the host. A wildcard stands for exactly one \
-      first label. Before iOS 13 the common name counts when there is no DNS name.
+      first label, and not before a public suffix. Before iOS 13 the common name counts when there \
+      is no DNS name.
       """,
     fix: "Reissue the certificate with the host among its subject alternative names.",
     relaxedBy: onlyCode, errorCodes: ErrorCode.ofSystemTrust + [-9843],
@@ -18,14 +19,33 @@ extension Rule {
       let names = usesCommonName ? [leaf.commonName].compactMap(\.self) : leaf.dnsNames
       if let address = host.address {
         if leaf.addresses.contains(address) || usesCommonName && names == [name] { return .passed }
-      } else if names.contains(where: { matches(name, pattern: $0) }) {
-        return .passed
+      } else {
+        let matching = names.lazy.filter { matches(name, pattern: $0) }
+        if matching.contains(where: { isWellFormed($0) && !leaf.publicWildcards.contains($0) }) {
+          return .passed
+        }
+        if let ignored = matching.first, host.source != .dns {
+          let fault: Fault = isWellFormed(ignored) ? .publicWildcard(ignored) : .malformed(ignored)
+          return .failed(.ofSystemTrust(fault))
+        }
       }
       // A name from DNS is only likely, so it cannot show a certificate to be wrong.
       guard host.source != .dns else { return .hidden(Fault.unknownHost) }
       return .failed(
         .ofSystemTrust(Fault.otherNames(names + leaf.addresses.map(\.description), than: host)))
     })
+
+  /// Apple passes over any other name (`SecFrameworkIsDNSName`).
+  private static func isWellFormed(_ name: String) -> Bool {
+    let labels = name.utf8.split(separator: UInt8(ascii: "."), omittingEmptySubsequences: false)
+    let hyphen = UInt8(ascii: "-")
+    func isLetter(_ byte: UInt8) -> Bool { byte.isLetter || byte == UInt8(ascii: "*") }
+    return name.utf8.count <= 255 && labels.last?.contains(where: isLetter) == true
+      && labels.allSatisfy { label in
+        (1...63).contains(label.count) && label.first != hyphen && label.last != hyphen
+          && label.allSatisfy { isLetter($0) || $0.isDigit || "-_".utf8.contains($0) }
+      }
+  }
 
   private static func matches(_ host: String, pattern: String) -> Bool {
     if host == pattern, !pattern.hasPrefix("*") { return true }
@@ -46,6 +66,8 @@ extension Rule {
 
 private enum Fault: Reason {
   case otherNames([String], than: Host)
+  case malformed(String)
+  case publicWildcard(String)
   case unknownHost
 
   var words: Words {
@@ -59,6 +81,14 @@ private enum Fault: Reason {
           joining: "The certificate is for \(listed), not for \(host.name ?? "").",
           host.source == .address
             ? "The client sent no server name, so the address was taken for its host." : nil))
+    case .malformed(let name):
+      return Words(
+        "certificate's name is malformed",
+        "Apple ignores the certificate's name \(name), which is no valid DNS name.")
+    case .publicWildcard(let name):
+      return Words(
+        "wildcard on a public suffix",
+        "Apple ignores the certificate's name \(name), a wildcard on a public suffix.")
     case .unknownHost:
       return Words(
         "host name not captured",

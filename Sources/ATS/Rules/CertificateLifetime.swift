@@ -6,7 +6,7 @@ extension Rule {
     id: "cert-lifetime", title: "Certificate lifetime", since: .ios13,
     demand: """
       The leaf is valid for more than 825 days or, from iOS 14 and under a public root, more than \
-      398. Certificates issued before each limit began, and a lone self-signed one, are spared.
+      398. Certificates issued before each limit began, and a directly trusted one, are spared.
       """,
     fix: "Reissue the certificate with a shorter validity.", relaxedBy: onlyCode,
     errorCodes: ErrorCode.ofSystemTrust,
@@ -23,12 +23,14 @@ extension Rule {
       if context.profile >= .ios14, chain.isPublic, issued(since: 2020, 9), lifetime > days(398) {
         return .failed(.ofSystemTrust(tooLong(.ofPublicRoots)))
       }
-      let isBound = chain.isPublic ? issued(since: 2018, 3) : issued(since: 2019, 7)
+      // Apple's constant for 1 July 2019 is an hour early.
+      let userRootStart = Timestamp(year: 2019, month: 6, day: 30, hour: 23)
+      let isBound = chain.isPublic ? issued(since: 2018, 3) : leaf.notBefore >= userRootStart
       if isBound, lifetime > days(825) + 3600 {
         return .failed(.ofSystemTrust(tooLong(.ofAnyRoot)))
       }
       let agreedLimits = [(year: 2029, days: 47), (year: 2027, days: 100), (year: 2026, days: 200)]
-      guard chain.trust == .trusted(.system),
+      guard chain.isUnderPublicCA,
         let limit = agreedLimits.first(where: { issued(since: $0.year, 3, 15) })?.days,
         lifetime > days(limit)
       else { return .passed }

@@ -5,7 +5,7 @@ extension Rule {
     id: "cert-pinning", title: "Pinned keys", since: .ios14,
     demand: """
       The host is in NSPinnedDomains, and the leaf's key is not among its leaf pins or no issuer's \
-      key is among its CA pins.
+      key is among its CA pins. Web views ignore pins on iOS 14 and 15.
       """,
     fix: "Correct the pins; atscap probe prints the server's.", relaxedBy: onlyCode,
     keys: [.pinnedDomains, .pinnedLeafIdentities, .pinnedCAIdentities, .pinDigest],
@@ -15,7 +15,8 @@ extension Rule {
       guard let first = pins.first else { return .notApplicable }
       let place = context.settings.location(first.line)
       func mismatch(_ fault: Fault) -> Outcome {
-        var violation = Violation.ofSystemTrust(fault)
+        var violation = Violation.ofSystemTrust(
+          context.app.api == .web ? InWebView(fault: fault) : fault)
         violation.osStatus = ErrorCode.trustViolation
         violation.line = first.line
         return .failed(violation)
@@ -39,6 +40,7 @@ extension RuleContext {
   /// The pins that the connection's chain must meet.
   var pins: [Pin] {
     guard !settings.pins.isEmpty, let host = facts.host.name else { return [] }
+    if app.api == .web, profile <= .ios15 { return [] }
     return settings.index.pins(for: host)
   }
 }
@@ -62,5 +64,16 @@ private enum Fault: Reason {
         "No issuer that was sent is pinned, but the root, which was not sent, may be.",
         remedy: "Name the root with \(.userRoots).")
     }
+  }
+}
+
+private struct InWebView: Reason {
+  let fault: Fault
+
+  var words: Words {
+    var words = fault.words
+    words.message =
+      "\(words.message) Web views reportedly ignored pins up to iOS 15; that they now obey them is unconfirmed."
+    return words
   }
 }

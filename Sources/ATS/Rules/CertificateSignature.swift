@@ -4,13 +4,13 @@ extension Rule {
   package static let certificateSignature: Rule = Rule(
     id: "cert-signature", title: "Certificate signature", since: .ios9,
     demand: """
-      A certificate is signed with less than SHA-256, or with RSA-PSS or EdDSA. A root's own \
+      A certificate is signed with less than SHA-256, or with SHA-3, RSA-PSS or EdDSA. A root's own \
       signature is never checked.
       """,
     fix: "Reissue the certificate with a SHA-256 signature.",
     relaxedBy: """
       ATS's check: NSExceptionAllowsInsecureHTTPLoads = YES, which from iOS 13 helps only SHA-224 \
-      or a trusted self-signed leaf. The system's check: only app code.
+      or a directly trusted leaf. The system's check: only app code.
       """,
     keys: [.allowsInsecureHTTPLoads], errorCodes: ErrorCode.ofAnyCertificate + [-9884, -9885],
     check: .certificate { context, chain, _ in
@@ -26,13 +26,17 @@ extension Rule {
         let kind = chain.path[index].signature
         return Violation(
           reason: Fault.signed(chain.position(index), with: kind), layer: layer,
-          relaxation: layer == .ats ? .insecureHTTP : nil,
-          confidence: unsupportedSchemes.contains(kind) ? .inferred : nil, step: .certificate)
+          relaxation: layer == .ats ? .insecureHTTP : nil, step: .certificate)
       }
       let issued = suspects.filter { !chain.path[$0].isSelfSigned }
+      // System trust spares whatever the user installed, self-signed or not.
+      let usersRoot = chain.trust == .trusted(.user) ? chain.path.count - 1 : nil
+      let checkedBySystem = issued.filter { $0 != usersRoot }
       let rejectsSHA1 = context.profile >= .ios13 || context.profile >= .ios11 && chain.isPublic
       let refused = brokenHashes + unsupportedSchemes + (rejectsSHA1 ? [.sha1] : [])
-      if let found = violation(.systemTrust, among: issued, by: refused) { return .failed(found) }
+      if let found = violation(.systemTrust, among: checkedBySystem, by: refused) {
+        return .failed(found)
+      }
       let checkedByATS = suspects.filter {
         context.policy.isStrict && ($0 == 0 || context.profile >= .ios11 && issued.contains($0))
       }
@@ -45,7 +49,7 @@ extension Rule {
 
   private static let strongHashes: [SignatureKind] = [.sha256, .sha384, .sha512]
   private static let brokenHashes: [SignatureKind] = [.md2, .md4, .md5]
-  private static let unsupportedSchemes: [SignatureKind] = [.rsaPSS, .ed25519, .ed448]
+  private static let unsupportedSchemes: [SignatureKind] = [.sha3, .rsaPSS, .ed25519, .ed448]
 }
 
 private enum Fault: Reason {
@@ -59,6 +63,7 @@ private enum Fault: Reason {
         switch kind {
         case .sha1: "SHA-1"
         case .sha224: "SHA-224"
+        case .sha3: "SHA-3"
         default: kind.rawValue.uppercased()
         }
       return Words("certificate signed with \(name)", "\(certificate) is signed with \(name).")

@@ -33,6 +33,7 @@ package final class Rule: Hashable, Sendable {
     .certificateHostname,
     .certificateSAN,
     .certificateExpired,
+    .certificateRevoked,
     .certificateKeySize,
     .certificateSignature,
     .certificateLifetime,
@@ -97,7 +98,7 @@ package final class Rule: Hashable, Sendable {
       guard facts.negotiation.value != nil, let chain = facts.chain.value,
         chain.path.first?.isReadable == true
       else { return false }
-      if case .unknown = chain.trust { return !dependsOnRoot }
+      if case .unknown = chain.trust { return !dependsOnRoot || chain.isPublic }
       return true
     }
   }

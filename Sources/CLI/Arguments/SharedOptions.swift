@@ -27,8 +27,15 @@ extension Option {
   static let trustStore: Option = Option(
     name: "trust-store", value: .path("PATH"),
     help: "Take the public roots from this file or folder instead of this machine's.")
+  static let appleData: Option = Option(
+    name: "apple-data", value: .path("DIR"),
+    help:
+      "Take the keys of Apple's roots and logs from this checkout of security_certificates. The default is $ATSCAP_APPLE_DATA."
+  )
+  /// Where roots and logs come from.
+  static let trust: [Option] = [.caFile, .trustStore, .appleData]
   /// What a connection is judged under.
-  static let policy: [Option] = [.plist, .os, .assume, .caFile, .trustStore]
+  static let policy: [Option] = [.plist, .os, .assume] + trust
 
   static let keylog: Option = Option(
     name: "keylog", value: .path("FILE"),

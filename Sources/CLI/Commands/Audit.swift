@@ -38,7 +38,6 @@ extension Option {
     help:
       "Also report the exceptions that this capture or JSON report did not use, or not in full.",
     isRepeatable: true)
-  fileprivate static let trust: [Option] = [.caFile, .trustStore]
 }
 
 private struct AuditRun {

@@ -3,6 +3,7 @@ import Pipeline
 import Platform
 import Probe
 import Text
+import Trust
 import Wire
 
 extension Option {

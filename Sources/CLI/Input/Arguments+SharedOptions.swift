@@ -2,7 +2,9 @@ import ATS
 import AppBundle
 import Cryptography
 import Pipeline
+import Platform
 import Text
+import Trust
 import Wire
 
 /// What the shared options ask for.
@@ -43,7 +45,10 @@ extension Arguments {
   }
 
   func inspector() throws(InputError) -> ChainInspector {
-    try ChainInspector(caFiles: values(.caFile), trustStore: value(.trustStore))
+    let standing = System.environment("ATSCAP_APPLE_DATA").flatMap { $0.isEmpty ? nil : $0 }
+    return try ChainInspector(
+      caFiles: values(.caFile), trustStore: value(.trustStore),
+      appleData: value(.appleData) ?? standing)
   }
 
   func selection(for jury: Jury) throws(InputError) -> Selection {

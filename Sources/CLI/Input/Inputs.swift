@@ -102,7 +102,7 @@ final class Inputs {
     guard !stored.isEmpty else { return [] }
     var causes: [CommandWarning] = []
     if stored.count == request.sources.count {
-      let options: [Option] = arguments.has(.probe) ? [.keylog] : [.keylog, .caFile, .trustStore]
+      let options: [Option] = arguments.has(.probe) ? [.keylog] : [.keylog] + Option.trust
       causes += options.filter(arguments.has).map(CommandWarning.optionNeedsPackets)
     }
     if request.judgesReportsAgain, use != .advising {

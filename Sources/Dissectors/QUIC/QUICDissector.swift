@@ -123,7 +123,8 @@ final class QUICDissector: DatagramDissector {
     log.finish(
       flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
       sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
-    observer.report(log.takeObservation(), chain: log.sentChain, of: flow, clientSide: clientSide)
+    observer.report(
+      log.takeObservation(), chain: log.pooledChain(in: observer), of: flow, clientSide: clientSide)
     return Conclusion(isRecognised: true)
   }
 

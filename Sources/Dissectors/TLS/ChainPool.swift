@@ -36,4 +36,42 @@ struct ChainPool {
     chains.store(chain, for: hash, cost: list.count + 256)
     return chain
   }
+
+  /// The same certificates with what came beside them.
+  mutating func chain(_ bare: SentChain, with attachments: LeafAttachments) -> SentChain {
+    guard attachments.ocspResponse != nil || attachments.timestampList != nil else { return bare }
+    var hash = UInt64(UInt(bitPattern: ObjectIdentifier(bare)))
+    for case let part? in [attachments.ocspResponse, attachments.timestampList] {
+      hash = hasher.mix(hash, part.withReader(hasher.hash))
+    }
+    if let known = chains.value(for: hash), known.certificates == bare.certificates,
+      known.ocspResponse == attachments.ocspResponse,
+      known.timestampList == attachments.timestampList
+    {
+      return known
+    }
+    let chain = SentChain(
+      certificates: bare.certificates, ocspResponse: attachments.ocspResponse,
+      timestampList: attachments.timestampList)
+    chains.store(chain, for: hash, cost: chain.byteCount + 256)
+    return chain
+  }
+}
+
+/// What a server sends beside its certificates to vouch for the leaf.
+struct LeafAttachments {
+  var ocspResponse: [UInt8]?
+  var timestampList: [UInt8]?
+
+  /// Takes an extension of the leaf's entry, or a CertificateStatus message (RFC 6066 §8).
+  mutating func take(_ type: ExtensionType, _ data: ByteReader) {
+    guard type == .statusRequest else {
+      timestampList = data.array
+      return
+    }
+    // RFC 6961's ocsp_multi is a list of responses, the leaf's first.
+    let isList = data.peek(UInt8.self) == 2
+    var input = data.dropFirst(isList ? 4 : 1)
+    ocspResponse = try? input.readVector(lengthBytes: 3).array
+  }
 }

@@ -8,6 +8,7 @@ final class HandshakeLog {
   var observation: Observation
   var negotiation: Negotiation?
   private(set) var sentChain: SentChain?
+  private var attachments: LeafAttachments = LeafAttachments()
   private(set) var clientRandom: ClientRandom?
   private(set) var hasRetryRequest: Bool = false
   /// Whether the server has sent everything that a verdict looks at.
@@ -25,6 +26,11 @@ final class HandshakeLog {
 
   var showsHello: Bool { observation.offer != nil || negotiation != nil || hasRetryRequest }
   var isTLS13: Bool { negotiation?.version == .tls13 }
+
+  /// The certificates with the staple and timestamps that came beside them.
+  func pooledChain(in observer: Observer) -> SentChain? {
+    sentChain.map { observer.chains.chain($0, with: attachments) }
+  }
 
   func has(_ kind: Step.Kind, from sender: Role) -> Bool {
     recorded & Self.bit(for: kind, from: sender) != 0
@@ -118,6 +124,7 @@ final class HandshakeLog {
     guard negotiation == nil else { return }
     negotiation = hello.negotiation
     chosenSessionID = hello.sessionIDPrefix
+    attachments.timestampList = hello.timestampList
   }
 
   private func readServerMessage(
@@ -133,7 +140,9 @@ final class HandshakeLog {
       }
     case .certificate: try readCertificate(body, observer: observer)
     case .compressedCertificate: try readCompressedCertificate(body, observer: observer)
-    case .certificateStatus: try negotiation?.read(.statusRequest, body)
+    case .certificateStatus:
+      try negotiation?.read(.statusRequest, body)
+      attachments.take(.statusRequest, body)
     case .serverKeyExchange: try negotiation?.readServerKeyExchange(body)
     case .serverHelloDone, .finished: isServerFlightComplete = true
     default: break
@@ -153,6 +162,7 @@ final class HandshakeLog {
       try forEachExtension(in: leaf.readVector(lengthBytes: 2)) { type, data throws(ParseError) in
         if type == .statusRequest || type == .signedCertificateTimestamp {
           try negotiation?.read(type, data)
+          attachments.take(type, data)
         }
       }
     }

@@ -1,7 +1,7 @@
 import Wire
 
-/// Counts signed certificate timestamps (RFC 6962 §3.3). They are never verified.
-package enum SCTList {
+/// Counts signed certificate timestamps (RFC 6962 §3.3). `Trust` reads and checks them.
+enum SCTList {
   static func count(in list: ByteReader) -> Int {
     var entries = list.dropFirst(2)
     var count = 0
@@ -13,8 +13,7 @@ package enum SCTList {
     return count
   }
 
-  /// Takes the value of a certificate's or an OCSP response's extension.
-  package static func count(inExtensionValue value: ByteReader) -> Int {
+  private static func count(inExtensionValue value: ByteReader) -> Int {
     count(in: octetString(value))
   }
 

@@ -8,6 +8,7 @@ package struct ServerHello {
   package var sessionIDPrefix: UInt64?
   /// Where the server's TLS 1.3 public key lies in the message body.
   package var keyShare: Range<Int>?
+  var timestampList: [UInt8]?
 
   package init(parsing body: ByteReader) throws(ParseError) {
     var input = body
@@ -27,6 +28,7 @@ package struct ServerHello {
       try forEachExtension(in: input.readVector(lengthBytes: 2)) { type, data throws(ParseError) in
         end += 4 + data.count
         if type == .keyShare, data.count > 4 { keyShare = end - data.count + 4..<end }
+        if type == .signedCertificateTimestamp { timestampList = data.array }
         try negotiation.read(type, data)
       }
     }

@@ -38,7 +38,7 @@ package struct ServerProbe: Sendable {
     guard let handshake = diagnosis.handshake else { return result }
     result.server = handshake.server
     result.negotiation = handshake.observation.negotiation.value
-    result.chain = handshake.observation.chain.value
+    result.chain = diagnosis.judgement.chain ?? handshake.observation.chain.value
     result.exception = diagnosis.leastException()
     result.judgement.findings += notes(on: handshake, result: result, session: session).map(
       Finding.init)

@@ -154,58 +154,6 @@ extension Observation {
   }
 }
 
-extension Chain {
-  fileprivate convenience init(_ json: JSONObject) throws(InputError) {
-    let role = "a certificate"
-    let limit = 2 * SentChain.certificateLimit
-    let sent = try json.objects("certificates", as: role, limit: limit, Certificate.init)
-    let all =
-      try sent + json.objects("added_certificates", as: role, limit: limit, Certificate.init)
-    let path = try json.list("path", expecting: "a list of indices of certificates") { node in
-      node.integer.flatMap { all.indices.contains($0) ? all[$0] : nil }
-    }
-    guard !sent.isEmpty, let path, (1...limit).contains(path.count) else {
-      throw InputError("a chain lacks its certificates or its path", line: json.line)
-    }
-    let trust: Trust =
-      switch try json.require("trust", json.string) {
-      case "trusted": .trusted(try json.require("trust_reason", json.choice))
-      case "untrusted": .untrusted(try json.require("trust_reason", json.choice))
-      case "unknown": .unknown(try json.require("trust_reason", json.choice))
-      default: throw InputError("\"trust\" must be trusted, untrusted or unknown", line: json.line)
-      }
-    self.init(sent: sent, path: path, trust: trust)
-  }
-}
-
-extension Certificate {
-  fileprivate init(_ json: JSONObject) throws(InputError) {
-    self.init()
-    sha256 = try json.require("sha256", json.string)
-    isReadable = try !json.flag("unreadable")
-    guard isReadable else { return }
-    subject = try json.require("subject", json.string)
-    issuer = try json.require("issuer", json.string)
-    commonName = try json.string("common_name")
-    key = try json.require("key", json.choice)
-    bits = try json.require("bits", json.count)
-    signature = try json.require("signature", json.choice)
-    spki = try json.require("spki", json.string)
-    notBefore = try json.require("not_before", json.time)
-    notAfter = try json.require("not_after", json.time)
-    isSelfSigned = try json.flag("self_signed")
-    dnsNames = try json.strings("dns_names") ?? []
-    addresses =
-      try json.list("ip_addresses", expecting: "a list of IP addresses") {
-        $0.string.flatMap { IPAddress($0) }
-      } ?? []
-    extendedKeyUsages = try json.list("eku", expecting: "a list of key purposes") {
-      $0.string.flatMap(KeyPurpose.init)
-    }
-    embeddedSCTCount = try json.require("scts", json.count)
-  }
-}
-
 extension JSONObject {
   fileprivate func endpoint(_ key: String) throws(InputError) -> Endpoint? {
     guard let json = try object(key) else { return nil }

@@ -34,7 +34,8 @@ final class PageData {
     let references = [
       indexOfObject(record.writeTarget), indexOfObject(record.writeOrigin),
       indexOfValue(seen.client.address.writeJSON), indexOfValue(seen.server.address.writeJSON),
-      indexOfObject(seen.writeFacts), seen.chain.value.map(index(ofChain:)) ?? -1,
+      indexOfObject(seen.writeFacts),
+      seen.chain.value.map { index(ofChain: $0, at: seen.certificateTime) } ?? -1,
       index(ofJudgementIn: record),
       indexOfObject { $0.member("steps", seen.steps.map { [$0.sender.rawValue, $0.label] }) },
     ]
@@ -78,12 +79,17 @@ final class PageData {
     indexOfValue { $0.object(members: members) }
   }
 
-  private func index(ofChain chain: Chain) -> Int {
-    let certificates = chain.certificates.map { indexOfObject($0.writeFacts) }
+  private func index(ofChain chain: Chain, at time: Timestamp) -> Int {
+    let shown = chain.shownCertificates
+    let certificates = shown.map { indexOfObject($0.writeFacts) }
     return indexOfObject { json in
       json.member("certificates", certificates)
       json.member("sent_count", chain.sent.count)
-      json.member("path", chain.pathIndices)
+      json.member(
+        "path", chain.path.compactMap { link in shown.firstIndex { $0.sha256 == link.sha256 } })
+      json.member("links", chain.pathLines)
+      json.member("staple", chain.staple?.line)
+      json.member("timestamps", ifAny: chain.timestampLines(at: time))
       json.member("trust", Self.sentence(for: chain.trust))
     }
   }
@@ -110,7 +116,7 @@ final class PageData {
     }
   }
 
-  private static func sentence(for trust: Trust) -> String {
+  private static func sentence(for trust: TrustStatus) -> String {
     switch trust {
     case .trusted(.system): "The chain leads to a public root."
     case .trusted(.apple): "The chain leads to one of Apple's roots."

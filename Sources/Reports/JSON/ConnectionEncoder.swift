@@ -131,16 +131,6 @@ extension ProcessIdentity: JSONRecord {
   }
 }
 
-extension Chain {
-  func writeMembers(to json: inout JSONWriter) {
-    json.member("certificates", sent)
-    json.member("added_certificates", ifAny: added)
-    json.member("path", pathIndices)
-    json.member("trust", word: trust.words.state)
-    json.member("trust_reason", word: trust.words.reason)
-  }
-}
-
 extension Certificate: JSONRecord {
   package func writeMembers(to json: inout JSONWriter) {
     json.member("sha256", sha256)
@@ -150,12 +140,14 @@ extension Certificate: JSONRecord {
     json.member("common_name", commonName)
     json.member("key", key.rawValue)
     json.member("bits", bits)
+    json.member("other_curve", flag: isOnOtherCurve)
     json.member("signature", signature.rawValue)
     json.member("spki", spki)
     json.member("not_before", notBefore)
     json.member("not_after", notAfter)
     json.member("self_signed", flag: isSelfSigned)
     json.member("dns_names", ifAny: dnsNames)
+    json.member("public_wildcards", ifAny: publicWildcards)
     json.member("ip_addresses", ifAny: addresses)
     json.member("eku", extendedKeyUsages?.map(\.rawValue))
     json.member("scts", embeddedSCTCount)

@@ -35,14 +35,19 @@ extension Chain {
   /// The certificates that were sent, followed by those that validation added.
   var certificates: [Certificate] { sent + added }
 
-  /// The path, as positions in `certificates`.
-  var pathIndices: [Int] {
+  /// A path, as positions in `certificates`.
+  func indices(of path: CertificatePath) -> [Int] {
     let hashes = certificates.map(\.sha256)
-    return path.compactMap { hashes.firstIndex(of: $0.sha256) }
+    return path.certificates.compactMap { hashes.firstIndex(of: $0.sha256) }
+  }
+
+  /// Those worth showing: all that were sent, followed by the rest of the chosen path.
+  var shownCertificates: [Certificate] {
+    sent + path.filter { link in !sent.contains { $0.sha256 == link.sha256 } }
   }
 }
 
-extension Trust {
+extension TrustStatus {
   var words: (state: String, reason: String) {
     switch self {
     case .trusted(let anchor): ("trusted", anchor.rawValue)

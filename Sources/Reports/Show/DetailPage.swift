@@ -134,8 +134,13 @@ package struct DetailPage {
     let suffix = if case .trusted = chain.trust { " root" } else { "" }
     field("Trust", "\(state) (\(reason)\(suffix))")
     field("Source", seen.chainSource?.rawValue)
+    for (depth, line) in chain.pathLines.enumerated() {
+      field(depth == 0 ? "Path" : "", depth == 0 ? line : "issued by " + line)
+    }
+    field("Staple", chain.staple?.line)
+    for line in chain.timestampLines(at: seen.certificateTime) { field("SCT", line) }
     let path = chain.path.map(\.sha256)
-    for (index, certificate) in chain.certificates.enumerated() {
+    for (index, certificate) in chain.shownCertificates.enumerated() {
       var remark = path.contains(certificate.sha256) ? "" : " (not on the path)"
       if index >= chain.sent.count { remark = " (from the root store)" }
       page.blank()

@@ -2,6 +2,8 @@
 #include <openssl/crypto.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/pem.h>
+#include <openssl/rsa.h>
 #include <openssl/x509.h>
 #include <openssl/x509v3.h>
 
@@ -9,13 +11,8 @@
 
 typedef STACK_OF(X509) atscap_certificates;
 
-static inline atscap_certificates *atscap_certificates_new(void) { return sk_X509_new_null(); }
-static inline void atscap_certificates_free(atscap_certificates *list) { sk_X509_free(list); }
 static inline int atscap_certificates_count(const atscap_certificates *list) { return sk_X509_num(list); }
 static inline X509 *atscap_certificates_get(const atscap_certificates *list, int index) {
   return sk_X509_value(list, index);
-}
-static inline int atscap_certificates_push(atscap_certificates *list, X509 *certificate) {
-  return sk_X509_push(list, certificate);
 }
 static inline void atscap_openssl_free(void *memory) { OPENSSL_free(memory); }

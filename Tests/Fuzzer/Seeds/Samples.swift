@@ -7,6 +7,7 @@ import Pipeline
 import Platform
 import Reports
 import Synthetic
+import Trust
 import Wire
 
 /// The repository's recordings and fixtures, found from its top folder.

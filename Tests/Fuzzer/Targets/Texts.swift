@@ -4,6 +4,7 @@ import Cryptography
 import Dissectors
 import Evidence
 import Pipeline
+import Platform
 import Probe
 import Reports
 import Synthetic
@@ -38,7 +39,7 @@ extension FuzzTarget {
     let lists = encodings(of: "# hosts\n\"example.com:8443\",\nhttp://u:p@[2001:db8::1]/a?b\n")
     return try consoleLines.map(utf8) + lists + [Samples.contents("captures/ca.pem")]
   } run: { input in
-    _ = try? CertificateFile.certificates(in: input)
+    _ = try? CertificateFile.certificates(in: SmallFile(bytes: input))
     for target in (try? TargetList.targets(in: input)) ?? [] {
       let again = try? Target(parsing: target.label)
       expect(again?.label == target.label, "\(target.label) is read back as the same target")

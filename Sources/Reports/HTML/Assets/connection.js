@@ -122,10 +122,12 @@ function ladder({ ladder, moments, frame, judgement, findingFrames }) {
   return element("ol.ladder", element("li", element("span.quiet", "Frame · time"), ends), rungs);
 }
 
-function chainCards({ certificates, sent_count, path, trust }, source) {
+function chainCards({ certificates, sent_count, path, links, staple, timestamps = [], trust }, source) {
   return [
     element("h3", "Certificates"),
     element("p", joined([trust, worded(source)], " ")),
+    element("ol.path", links.map((link, depth) => element("li", depth > 0 && element("span.quiet", "issued by "), link))),
+    facts([["Staple", staple], ...timestamps.map((timestamp) => ["Timestamp", timestamp])]),
     certificates.map((certificate, index) => certificateCard(certificate,
       index >= sent_count ? "not sent; from the trust store" : !path.includes(index) && "sent, but not on the path")),
   ];

@@ -1,21 +1,20 @@
 import CCrypto
-import Evidence
+import Platform
+import Trust
 
 /// What an AIA URL serves: a certificate, or a PKCS #7 bundle of them (RFC 5280 §4.2.2.1).
 package enum IssuerDownload {
   static let certificateLimit: Int = 8
 
-  /// The DER of each certificate that libcrypto can read. Some CAs serve PEM, so that counts too.
+  /// The DER of each certificate that can be read. Some CAs serve PEM, so that counts too.
   package static func certificates(in body: [UInt8]) -> [[UInt8]] {
-    let found = bundled(in: body) ?? (try? CertificateFile.certificates(in: body)) ?? []
-    return found.prefix(certificateLimit).filter { ParsedCertificate(der: $0).fields.isReadable }
+    let found =
+      bundled(in: body) ?? (try? CertificateFile.certificates(in: SmallFile(bytes: body))) ?? []
+    return found.prefix(certificateLimit).filter { X509Certificate(der: $0) != nil }
   }
 
   private static func bundled(in body: [UInt8]) -> [[UInt8]]? {
-    let bundle = body.withUnsafeBufferPointer { buffer in
-      var cursor = buffer.baseAddress
-      return d2i_PKCS7(nil, &cursor, buffer.count)
-    }
+    let bundle = decode(body) { d2i_PKCS7(nil, $0, $1) }
     defer {
       PKCS7_free(bundle)
       ERR_clear_error()
