@@ -1,4 +1,4 @@
-package enum ClientStack: String, Sendable {
+public enum ClientStack: String, Sendable {
   /// Apple's stack, offering only what ATS accepts.
   case appleATS = "apple-ats"
   case apple, other

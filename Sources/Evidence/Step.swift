@@ -1,12 +1,12 @@
-package enum Role: String, Sendable {
+public enum Role: String, Sendable {
   case client, server
 }
 
 /// One rung of a connection's ladder.
-package struct Step: Equatable, Sendable {
-  package static let limit: Int = 48
+public struct Step: Equatable, Sendable {
+  public static let limit: Int = 48
 
-  package enum Kind: String, CaseIterable, Sendable {
+  public enum Kind: String, CaseIterable, Sendable {
     case clientHello = "ClientHello"
     case serverHello = "ServerHello"
     case helloRetryRequest = "HelloRetryRequest"
@@ -37,7 +37,7 @@ package struct Step: Equatable, Sendable {
     /// Its position in `allCases`, which is how Swift stores it.
     fileprivate var index: Int { Int(unsafeBitCast(self, to: UInt8.self)) }
 
-    package init?(_ type: HandshakeType) {
+    public init?(_ type: HandshakeType) {
       switch type {
       case .clientHello: self = .clientHello
       case .serverHello: self = .serverHello
@@ -57,17 +57,17 @@ package struct Step: Equatable, Sendable {
     }
   }
 
-  package var moment: Moment
-  package var kind: Kind
-  package var sender: Role
-  package var alert: Alert?
+  public var moment: Moment
+  public var kind: Kind
+  public var sender: Role
+  public var alert: Alert?
 
   /// Numbers each pair of kind and sender, the client first.
-  package static func index(of kind: Kind, from sender: Role) -> Int {
+  public static func index(of kind: Kind, from sender: Role) -> Int {
     2 * kind.index + (sender == .client ? 0 : 1)
   }
 
-  package init(_ kind: Kind, from sender: Role, at moment: Moment, alert: Alert? = nil) {
+  public init(_ kind: Kind, from sender: Role, at moment: Moment, alert: Alert? = nil) {
     self.kind = kind
     self.sender = sender
     self.moment = moment

@@ -14,6 +14,16 @@ package struct QuickHash: Sendable {
     return product.high ^ product.low
   }
 
+  @inlinable @inline(__always)
+  package func hash(_ endpoint: Endpoint) -> UInt64 {
+    mix(endpoint.address.high ^ UInt64(endpoint.port), endpoint.address.low)
+  }
+
+  package func hash(_ text: String?) -> UInt64 {
+    var text = text ?? ""
+    return text.withUTF8 { hash(ByteReader(UnsafeRawBufferPointer($0).bytes)) }
+  }
+
   package func hash(_ bytes: ByteReader) -> UInt64 {
     var input = bytes
     var state = UInt64(bytes.count)

@@ -1,7 +1,6 @@
 /// A moment in UTC, in microseconds since 1970, clamped to the years 0 to 9999 so that
 /// arithmetic on values from the wire cannot overflow.
-@usableFromInline
-package struct Timestamp: Hashable, Comparable, Sendable {
+public struct Timestamp: Hashable, Comparable, Sendable {
   @usableFromInline package let microseconds: Int
 
   package static let epoch: Timestamp = Timestamp(seconds: 0)
@@ -37,7 +36,7 @@ package struct Timestamp: Hashable, Comparable, Sendable {
   }
 
   @inlinable
-  package static func < (left: Timestamp, right: Timestamp) -> Bool {
+  public static func < (left: Timestamp, right: Timestamp) -> Bool {
     left.microseconds < right.microseconds
   }
 
@@ -58,8 +57,7 @@ package struct Timestamp: Hashable, Comparable, Sendable {
 
 extension Timestamp: LosslessStringConvertible {
   /// Parses `2026-03-02`, `2026-03-02T10:15:04Z` or `2026-03-02T10:15:04.120Z`.
-  @usableFromInline
-  package init?(_ text: String) {
+  public init?(_ text: String) {
     let shape = String(
       decoding: text.utf8.map { $0.isDigit ? UInt8(ascii: "0") : $0 }, as: UTF8.self)
     guard ["0000-00-00", "0000-00-00T00:00:00Z", "0000-00-00T00:00:00.000Z"].contains(shape)
@@ -75,7 +73,7 @@ extension Timestamp: LosslessStringConvertible {
   }
 
   /// RFC 3339, to the millisecond.
-  @usableFromInline package var description: String {
+  public var description: String {
     var text = TextBuffer()
     text.write(self)
     return text.string

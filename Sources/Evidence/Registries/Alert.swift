@@ -1,31 +1,31 @@
 /// An alert's description (RFC 8446 §6).
-package struct Alert: CodePoint {
-  package var rawValue: UInt8
+public struct Alert: CodePoint {
+  public var rawValue: UInt8
 
-  package init(rawValue: UInt8) { self.rawValue = rawValue }
-  package init(integerLiteral value: UInt8) { rawValue = value }
+  public init(rawValue: UInt8) { self.rawValue = rawValue }
+  public init(integerLiteral value: UInt8) { rawValue = value }
 
-  package static var closeNotify: Self { 0 }
-  package static var handshakeFailure: Self { 40 }
-  package static var badCertificate: Self { 42 }
-  package static var unsupportedCertificate: Self { 43 }
-  package static var certificateRevoked: Self { 44 }
-  package static var certificateExpired: Self { 45 }
-  package static var certificateUnknown: Self { 46 }
-  package static var illegalParameter: Self { 47 }
-  package static var unknownCA: Self { 48 }
-  package static var accessDenied: Self { 49 }
-  package static var decryptError: Self { 51 }
-  package static var protocolVersion: Self { 70 }
-  package static var insufficientSecurity: Self { 71 }
-  package static var internalError: Self { 80 }
-  package static var userCanceled: Self { 90 }
-  package static var unrecognizedName: Self { 112 }
-  package static var certificateRequired: Self { 116 }
-  package static var noApplicationProtocol: Self { 120 }
+  public static var closeNotify: Self { 0 }
+  public static var handshakeFailure: Self { 40 }
+  public static var badCertificate: Self { 42 }
+  public static var unsupportedCertificate: Self { 43 }
+  public static var certificateRevoked: Self { 44 }
+  public static var certificateExpired: Self { 45 }
+  public static var certificateUnknown: Self { 46 }
+  public static var illegalParameter: Self { 47 }
+  public static var unknownCA: Self { 48 }
+  public static var accessDenied: Self { 49 }
+  public static var decryptError: Self { 51 }
+  public static var protocolVersion: Self { 70 }
+  public static var insufficientSecurity: Self { 71 }
+  public static var internalError: Self { 80 }
+  public static var userCanceled: Self { 90 }
+  public static var unrecognizedName: Self { 112 }
+  public static var certificateRequired: Self { 116 }
+  public static var noApplicationProtocol: Self { 120 }
 
   /// Whether it says that the peer's certificate is at fault.
-  package var blamesCertificate: Bool {
+  public var blamesCertificate: Bool {
     switch self {
     case .badCertificate, .unsupportedCertificate, .certificateRevoked, .certificateExpired,
       .certificateUnknown, .unknownCA:
@@ -36,9 +36,9 @@ package struct Alert: CodePoint {
 }
 
 extension Alert: CustomStringConvertible {
-  package var name: String? { Self.names[self] }
+  public var name: String? { Self.names[self] }
 
-  package var description: String {
+  public var description: String {
     name.map { "alert \(rawValue), \($0)" } ?? "alert \(rawValue)"
   }
 

@@ -1,12 +1,12 @@
 import Wire
 
-package struct CipherSuite: CodePoint {
-  package var rawValue: UInt16
+public struct CipherSuite: CodePoint {
+  public var rawValue: UInt16
 
-  package init(rawValue: UInt16) { self.rawValue = rawValue }
-  package init(integerLiteral value: UInt16) { rawValue = value }
+  public init(rawValue: UInt16) { self.rawValue = rawValue }
+  public init(integerLiteral value: UInt16) { rawValue = value }
 
-  package enum KeyExchange: Sendable {
+  public enum KeyExchange: Sendable {
     case ephemeralCurve, ephemeralField
     /// No forward secrecy: the name has `_WITH_` but neither `DHE_` nor `_anon_`.
     case fixed
@@ -15,13 +15,13 @@ package struct CipherSuite: CodePoint {
   }
 
   /// Every assigned code point, in order.
-  package static var registered: [CipherSuite] {
+  public static var registered: [CipherSuite] {
     registry.keys.sorted().map(CipherSuite.init(rawValue:))
   }
 
-  package var name: String? { Self.registry[rawValue]?.name }
-  package var keyExchange: KeyExchange { Self.registry[rawValue]?.keyExchange ?? .other }
-  package var isTLS13: Bool { rawValue >> 8 == 0x13 }
+  public var name: String? { Self.registry[rawValue]?.name }
+  public var keyExchange: KeyExchange { Self.registry[rawValue]?.keyExchange ?? .other }
+  public var isTLS13: Bool { rawValue >> 8 == 0x13 }
 
   private static let registry: [UInt16: (name: String, keyExchange: KeyExchange)] = {
     var registry: [UInt16: (name: String, keyExchange: KeyExchange)] = [:]
@@ -46,5 +46,5 @@ package struct CipherSuite: CodePoint {
 }
 
 extension CipherSuite: CustomStringConvertible {
-  package var description: String { name ?? rawValue.codePoint }
+  public var description: String { name ?? rawValue.codePoint }
 }

@@ -1,35 +1,35 @@
 /// RFC 8446 §4.2.
-package struct ExtensionType: CodePoint {
-  package var rawValue: UInt16
+public struct ExtensionType: CodePoint {
+  public var rawValue: UInt16
 
-  package init(rawValue: UInt16) { self.rawValue = rawValue }
-  package init(integerLiteral value: UInt16) { rawValue = value }
+  public init(rawValue: UInt16) { self.rawValue = rawValue }
+  public init(integerLiteral value: UInt16) { rawValue = value }
 
-  package static var serverName: Self { 0 }
-  package static var statusRequest: Self { 5 }
-  package static var supportedGroups: Self { 10 }
-  package static var ecPointFormats: Self { 11 }
-  package static var signatureAlgorithms: Self { 13 }
-  package static var alpn: Self { 16 }
-  package static var signedCertificateTimestamp: Self { 18 }
-  package static var serverCertificateType: Self { 20 }
-  package static var padding: Self { 21 }
-  package static var extendedMasterSecret: Self { 23 }
-  package static var compressCertificate: Self { 27 }
-  package static var sessionTicket: Self { 35 }
-  package static var preSharedKey: Self { 41 }
-  package static var earlyData: Self { 42 }
-  package static var supportedVersions: Self { 43 }
-  package static var cookie: Self { 44 }
-  package static var pskKeyExchangeModes: Self { 45 }
-  package static var keyShare: Self { 51 }
-  package static var nextProtocolNegotiation: Self { 13172 }
-  package static var encryptedClientHello: Self { 0xFE0D }
-  package static var renegotiationInfo: Self { 0xFF01 }
+  public static var serverName: Self { 0 }
+  public static var statusRequest: Self { 5 }
+  public static var supportedGroups: Self { 10 }
+  public static var ecPointFormats: Self { 11 }
+  public static var signatureAlgorithms: Self { 13 }
+  public static var alpn: Self { 16 }
+  public static var signedCertificateTimestamp: Self { 18 }
+  public static var serverCertificateType: Self { 20 }
+  public static var padding: Self { 21 }
+  public static var extendedMasterSecret: Self { 23 }
+  public static var compressCertificate: Self { 27 }
+  public static var sessionTicket: Self { 35 }
+  public static var preSharedKey: Self { 41 }
+  public static var earlyData: Self { 42 }
+  public static var supportedVersions: Self { 43 }
+  public static var cookie: Self { 44 }
+  public static var pskKeyExchangeModes: Self { 45 }
+  public static var keyShare: Self { 51 }
+  public static var nextProtocolNegotiation: Self { 13172 }
+  public static var encryptedClientHello: Self { 0xFE0D }
+  public static var renegotiationInfo: Self { 0xFF01 }
 }
 
 extension ExtensionType: CustomStringConvertible {
-  package var description: String { Self.names[self] ?? String(rawValue) }
+  public var description: String { Self.names[self] ?? String(rawValue) }
 
   private static let names: [Self: String] = [
     .serverName: "server_name", 1: "max_fragment_length", .statusRequest: "status_request",

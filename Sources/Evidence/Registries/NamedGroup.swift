@@ -1,36 +1,36 @@
 /// A key exchange's curve or field (RFC 8446 §4.2.7).
-package struct NamedGroup: CodePoint {
-  package var rawValue: UInt16
+public struct NamedGroup: CodePoint {
+  public var rawValue: UInt16
 
-  package init(rawValue: UInt16) { self.rawValue = rawValue }
-  package init(integerLiteral value: UInt16) { rawValue = value }
+  public init(rawValue: UInt16) { self.rawValue = rawValue }
+  public init(integerLiteral value: UInt16) { rawValue = value }
 
-  package static var secp256r1: Self { 23 }
-  package static var secp384r1: Self { 24 }
-  package static var secp521r1: Self { 25 }
-  package static var x25519: Self { 29 }
-  package static var x448: Self { 30 }
-  package static var secp256r1MLKEM768: Self { 0x11EB }
-  package static var x25519MLKEM768: Self { 0x11EC }
-  package static var secp384r1MLKEM1024: Self { 0x11ED }
-  package static var x25519Kyber768Draft: Self { 0x6399 }
-  package static var explicitPrimeCurve: Self { 0xFF01 }
-  package static var explicitBinaryCurve: Self { 0xFF02 }
+  public static var secp256r1: Self { 23 }
+  public static var secp384r1: Self { 24 }
+  public static var secp521r1: Self { 25 }
+  public static var x25519: Self { 29 }
+  public static var x448: Self { 30 }
+  public static var secp256r1MLKEM768: Self { 0x11EB }
+  public static var x25519MLKEM768: Self { 0x11EC }
+  public static var secp384r1MLKEM1024: Self { 0x11ED }
+  public static var x25519Kyber768Draft: Self { 0x6399 }
+  public static var explicitPrimeCurve: Self { 0xFF01 }
+  public static var explicitBinaryCurve: Self { 0xFF02 }
 
   /// The curves of RFC 4492 that RFC 8422 withdrew.
-  package static let withdrawnCurves: [Self] = (1...22).map(Self.init(rawValue:))
+  public static let withdrawnCurves: [Self] = (1...22).map(Self.init(rawValue:))
   /// As TLS 1.2 numbers them, then as TLS 1.3 does.
-  package static let brainpoolCurves: [Self] = [26, 27, 28, 31, 32, 33]
+  public static let brainpoolCurves: [Self] = [26, 27, 28, 31, 32, 33]
   /// RFC 7919.
-  package static let finiteFields: [Self] = (256...260).map(Self.init(rawValue:))
+  public static let finiteFields: [Self] = (256...260).map(Self.init(rawValue:))
 
-  package var isPostQuantum: Bool {
+  public var isPostQuantum: Bool {
     [.secp256r1MLKEM768, .x25519MLKEM768, .secp384r1MLKEM1024, .x25519Kyber768Draft].contains(self)
   }
 }
 
 extension NamedGroup: CustomStringConvertible {
-  package var description: String { Self.names[self] ?? "group \(rawValue)" }
+  public var description: String { Self.names[self] ?? "group \(rawValue)" }
 
   private static let names: [Self: String] = [
     19: "secp192r1", 21: "secp224r1", 22: "secp256k1", .secp256r1: "secp256r1",

@@ -23,6 +23,7 @@ struct CaptureClock {
   }
 
   /// The lag must also last, or two interfaces whose clocks disagree would make time race.
+  @inline(never)
   private mutating func lag(at time: Int) {
     laggingSince = laggingCount == 0 ? time : min(laggingSince, time)
     laggingCount += 1

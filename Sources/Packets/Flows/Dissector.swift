@@ -2,10 +2,10 @@ import Evidence
 import Wire
 
 /// An end of a flow. In a capture that starts late the initiator is only whoever was heard first.
-package enum Side: Sendable {
+public enum Side: Sendable {
   case initiator, responder
 
-  package var opposite: Side { self == .initiator ? .responder : .initiator }
+  public var opposite: Side { self == .initiator ? .responder : .initiator }
 }
 
 /// What is known about a flow, apart from its payload.
@@ -39,7 +39,7 @@ package struct Flow {
   }
 }
 
-package enum Progress: Equatable {
+public enum Progress: Equatable {
   /// No protocol has been recognised.
   case searching
   case following
@@ -53,7 +53,7 @@ package enum Progress: Equatable {
 }
 
 /// What would make a concluded stream worth reading again.
-package enum Sequel: Equatable {
+public enum Sequel: Equatable {
   case nothing
   /// Whatever this side sends once it has sent so many more bytes.
   case message(from: Side, afterByteCount: Int)

@@ -1,43 +1,11 @@
 import Evidence
 import Wire
 
-/// Both ends of a flow, in a fixed order so that either direction finds it.
-struct FlowKey: Equatable {
-  private var lowerAddress: IPAddress
-  private var upperAddress: IPAddress
-  private var lowerPort: UInt16
-  private var upperPort: UInt16
-  private var isTCP: Bool
-
-  @inline(__always)
-  init(_ transport: Transport, _ one: Endpoint, _ other: Endpoint) {
-    let (lower, upper) = Self.isLower(one, than: other) ? (one, other) : (other, one)
-    (lowerAddress, lowerPort) = (lower.address, lower.port)
-    (upperAddress, upperPort) = (upper.address, upper.port)
-    isTCP = transport == .tcp
-  }
-
-  var lower: Endpoint { Endpoint(address: lowerAddress, port: lowerPort) }
-  var upper: Endpoint { Endpoint(address: upperAddress, port: upperPort) }
-
-  static func isLower(_ one: Endpoint, than other: Endpoint) -> Bool {
-    (one.port, one.address.low, one.address.high) < (
-      other.port, other.address.low, other.address.high
-    )
-  }
-
-  @inline(__always)
-  func hash(with hasher: QuickHash) -> Int {
-    let ports = UInt64(lowerPort) << 16 | UInt64(upperPort)
-    let lower = hasher.mix(lowerAddress.high ^ ports, lowerAddress.low)
-    let upper = hasher.mix(upperAddress.high, upperAddress.low)
-    return Int(truncatingIfNeeded: hasher.mix(lower, upper &+ ports))
-  }
-}
-
 /// A hash table of flows, each also queued by its stage in order of last packet, so that finding,
 /// expiring and evicting all take constant time.
-struct FlowTable {
+///
+/// Entries lie in memory of its own, since an array would check its uniqueness at every change.
+struct FlowTable: ~Copyable {
   enum Stage: UInt8, CaseIterable {
     case opening, active
     /// Reset, but still read for what was in flight.
@@ -53,12 +21,15 @@ struct FlowTable {
   }
 
   struct Entry {
+    // What every packet reads comes first, to share a cache line.
+    fileprivate(set) var lastSeen: Int = 0
     var key: FlowKey
     var initiatorIsLower: Bool
     /// Whether a dissector knew the protocol.
     var wasRecognised: Bool = false
-    var watch: Watch = .nothing
     fileprivate(set) var stage: Stage = .opening
+    fileprivate var nextInBucket: Int32 = none
+    var watch: Watch = .nothing
     /// Whether a SYN gave each side's start.
     var hasSYN: (initiator: Bool, responder: Bool) = (false, false)
     /// How often the initiator has sent its SYN while nothing else was heard.
@@ -67,10 +38,8 @@ struct FlowTable {
     /// tag and its first, which differ after QUIC's Retry.
     var initiatorStart: SequenceNumber?
     var responderStart: SequenceNumber?
-    fileprivate var nextInBucket: Int32 = none
     fileprivate var older: Int32 = none
     fileprivate var newer: Int32 = none
-    fileprivate(set) var lastSeen: Int = 0
     var id: Int
     var opened: Moment
     var owner: Owner?
@@ -102,39 +71,46 @@ struct FlowTable {
   private static var none: Int32 { -1 }
 
   private let hasher: QuickHash = QuickHash()
-  private var entries: [Entry] = []
+  private var entries: UnsafeMutablePointer<Entry> = .allocate(capacity: 64)
+  private var entryCount: Int = 0
+  private var capacity: Int = 64
+  /// Kept sparse, because each entry passed over in one is a cache miss.
   private var buckets: [Int32] = Array(repeating: none, count: 256)
-  private var queues: [Queue] = Stage.allCases.map { _ in Queue() }
   private var firstFree: Int32 = none
+  private let queues: UnsafeMutablePointer<Queue> = .allocate(capacity: Stage.allCases.count)
+
+  init() { queues.initialize(repeating: Queue(), count: Stage.allCases.count) }
+
+  deinit {
+    entries.deinitialize(count: entryCount).deallocate()
+    queues.deallocate()
+  }
 
   subscript(index: Int) -> Entry {
-    // A `_read` accessor would allocate a frame wherever it is not inlined.
-    @inline(__always) get { entries[index] }
-    _modify { yield &entries[index] }
+    @inline(__always) unsafeAddress { UnsafePointer(address(index)) }
+    @inline(__always) unsafeMutableAddress { address(index) }
   }
 
   func count(in stage: Stage) -> Int { queues[Int(stage.rawValue)].count }
   func oldest(in stage: Stage) -> Int? { Self.index(queues[Int(stage.rawValue)].oldest) }
-  func next(after index: Int) -> Int? { Self.index(entries[index].newer) }
+  func next(after index: Int) -> Int? { Self.index(self[index].newer) }
 
   @inline(__always)
   func find(_ key: FlowKey) -> Int? {
     var link = buckets[bucket(for: key)]
-    while link != Self.none, entries[Int(link)].key != key {
-      link = entries[Int(link)].nextInBucket
-    }
+    while link != Self.none, self[Int(link)].key != key { link = self[Int(link)].nextInBucket }
     return Self.index(link)
   }
 
-  mutating func insert(_ entry: Entry, clock: Int) -> Int {
-    // Buckets are kept sparse, because each entry passed over in one is a cache miss.
-    if firstFree == Self.none, entries.count * 4 >= buckets.count { growBuckets() }
-    let index = Self.index(firstFree) ?? entries.count
-    if index == entries.count {
-      entries.append(entry)
+  mutating func insert(_ entry: consuming Entry, clock: Int) -> Int {
+    let index = Self.index(firstFree) ?? entryCount
+    if index == entryCount {
+      if entryCount == capacity { grow() }
+      (entries + index).initialize(to: entry)
+      entryCount += 1
     } else {
-      firstFree = entries[index].nextInBucket
-      entries[index] = entry
+      firstFree = self[index].nextInBucket
+      self[index] = entry
     }
     addToBucket(index)
     enqueue(index, in: .opening, clock: clock)
@@ -143,75 +119,91 @@ struct FlowTable {
 
   /// Makes the entry the newest of `stage`.
   mutating func move(_ index: Int, to stage: Stage, clock: Int) {
-    if entries[index].stage == stage, entries[index].newer == Self.none {
-      entries[index].lastSeen = clock
+    if self[index].stage == stage, self[index].newer == Self.none {
+      self[index].lastSeen = clock
       return
     }
     dequeue(index)
     enqueue(index, in: stage, clock: clock)
   }
 
+  /// Like `move`, but keeps the queue in order only to about a second. Most packets belong to a
+  /// flow that is done with, and then change nothing but this stamp.
+  @inline(__always)
+  mutating func touch(_ index: Int, in stage: Stage, clock: Int) {
+    guard self[index].stage == stage, self[index].lastSeen >> 20 == clock >> 20 else {
+      return move(index, to: stage, clock: clock)
+    }
+    self[index].lastSeen = clock
+  }
+
   mutating func remove(_ index: Int) {
     dequeue(index)
-    let bucket = bucket(for: entries[index].key)
+    let bucket = bucket(for: self[index].key)
     if buckets[bucket] == index {
-      buckets[bucket] = entries[index].nextInBucket
+      buckets[bucket] = self[index].nextInBucket
     } else {
       var before = Int(buckets[bucket])
-      while entries[before].nextInBucket != index { before = Int(entries[before].nextInBucket) }
-      entries[before].nextInBucket = entries[index].nextInBucket
+      while self[before].nextInBucket != index { before = Int(self[before].nextInBucket) }
+      self[before].nextInBucket = self[index].nextInBucket
     }
-    entries[index].owner = nil
-    entries[index].nextInBucket = firstFree
+    self[index].owner = nil
+    self[index].nextInBucket = firstFree
     firstFree = Int32(index)
   }
 
   private static func index(_ link: Int32) -> Int? { link == none ? nil : Int(link) }
 
   @inline(__always)
+  private func address(_ index: Int) -> UnsafeMutablePointer<Entry> {
+    precondition(UInt(bitPattern: index) < UInt(bitPattern: entryCount))
+    return entries + index
+  }
+
+  @inline(__always)
   private func bucket(for key: FlowKey) -> Int { key.hash(with: hasher) & (buckets.count &- 1) }
 
   private mutating func addToBucket(_ index: Int) {
-    let bucket = bucket(for: entries[index].key)
-    entries[index].nextInBucket = buckets[bucket]
+    let bucket = bucket(for: self[index].key)
+    self[index].nextInBucket = buckets[bucket]
     buckets[bucket] = Int32(index)
   }
 
   /// Only called with no free entries, so every entry belongs in a bucket.
-  private mutating func growBuckets() {
-    buckets = Array(repeating: Self.none, count: buckets.count * 2)
-    for index in entries.indices { addToBucket(index) }
+  private mutating func grow() {
+    capacity *= 2
+    let larger = UnsafeMutablePointer<Entry>.allocate(capacity: capacity)
+    larger.moveInitialize(from: entries, count: entryCount)
+    entries.deallocate()
+    entries = larger
+    buckets = Array(repeating: Self.none, count: capacity * 4)
+    for index in 0..<entryCount { addToBucket(index) }
   }
 
+  @inline(__always)
   private mutating func enqueue(_ index: Int, in stage: Stage, clock: Int) {
     let queue = Int(stage.rawValue)
     let older = queues[queue].newest
-    entries[index].stage = stage
-    entries[index].lastSeen = clock
-    entries[index].older = older
-    entries[index].newer = Self.none
+    self[index].stage = stage
+    self[index].lastSeen = clock
+    self[index].older = older
+    self[index].newer = Self.none
     if older == Self.none {
       queues[queue].oldest = Int32(index)
     } else {
-      entries[Int(older)].newer = Int32(index)
+      self[Int(older)].newer = Int32(index)
     }
     queues[queue].newest = Int32(index)
     queues[queue].count += 1
   }
 
+  @inline(__always)
   private mutating func dequeue(_ index: Int) {
-    let queue = Int(entries[index].stage.rawValue)
-    let (older, newer) = (entries[index].older, entries[index].newer)
-    if older == Self.none {
-      queues[queue].oldest = newer
-    } else {
-      entries[Int(older)].newer = newer
-    }
-    if newer == Self.none {
-      queues[queue].newest = older
-    } else {
-      entries[Int(newer)].older = older
-    }
+    let queue = Int(self[index].stage.rawValue)
+    let older = self[index].older
+    let newer = self[index].newer
+    if older == Self.none { queues[queue].oldest = newer } else { self[Int(older)].newer = newer }
+    if newer == Self.none { queues[queue].newest = older } else { self[Int(newer)].older = older }
     queues[queue].count -= 1
   }
 }

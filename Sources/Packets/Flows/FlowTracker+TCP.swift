@@ -5,19 +5,44 @@ extension FlowTracker {
   /// How far from a stream's start a segment may lie and still belong to its opening.
   private static var openingWindow: ClosedRange<Int> { 0...1 << 20 }
 
+  /// Deals with the two commonest kinds of segment, which say nothing: those of a flow that is done
+  /// with, and bare acknowledgements.
   @inline(__always)
   func receive(
     _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
   ) {
     let key = FlowKey(.tcp, source, destination)
-    let sourceIsLower = FlowKey.isLower(source, than: destination)
-    var found = table.find(key)
+    let found = table.find(key)
+    if let index = found, segment.flags.isDisjoint(with: [.syn, .fin, .reset]) {
+      let stage = table[index].stage
+      if stage == .active, segment.payloadLength == 0 { return }
+      if stage == .finished || stage == .closed, case .nothing = table[index].watch,
+        !Self.mayBeginHandshake(payload)
+      {
+        return table.touch(index, in: stage, clock: clock)
+      }
+    }
+    follow(segment, payload, of: key, at: found, sourceIsLower: FlowKey.isLower(source, than: destination))
+  }
+
+  /// Spares asking the catalog about every segment.
+  @inline(__always)
+  private static func mayBeginHandshake(_ payload: ByteReader) -> Bool {
+    let handshakeRecordType: UInt8 = 0x16
+    return payload.peek() == handshakeRecordType
+  }
+
+  @inline(never)
+  private func follow(
+    _ segment: TCPSegment, _ payload: ByteReader, of key: FlowKey, at known: Int?, sourceIsLower: Bool
+  ) {
+    var found = known
     if let index = found, opensNewConnection(segment, payload, sourceIsLower, at: index) {
       discard(index)
       found = nil
     }
     let isSYN = segment.flags.contains(.syn)
-    if segment.flags.contains([.syn, .ack]) { catalog.connected(to: source) }
+    if segment.flags.contains([.syn, .ack]) { catalog.connected(to: sourceIsLower ? key.lower : key.upper) }
     if found == nil, segment.flags.contains(.reset) || !isSYN && segment.payloadLength == 0 {
       return
     }
@@ -30,7 +55,7 @@ extension FlowTracker {
       if !payload.isEmpty, resume(index, at: segment, payload, from: side) { break }
       let isClosing =
         table[index].stage == .closed || !segment.flags.isDisjoint(with: [.fin, .reset])
-      return table.move(index, to: isClosing ? .closed : .finished, clock: clock)
+      return table.touch(index, in: isClosing ? .closed : .finished, clock: clock)
     case .opening:
       if segment.flags.contains(.reset) { return resetOpening(by: side, segment, at: index) }
       countAttempt(segment, from: side, at: index)
@@ -129,30 +154,29 @@ extension FlowTracker {
   ) -> Bool {
     let isSYN = segment.flags.contains(.syn)
     let isDone = table[index].stage == .finished || table[index].stage == .closed
-    guard isSYN || isDone && payload.peek(UInt8.self) == 0x16 else { return false }
-    let entry = table[index]
-    let isInitiator = entry.initiatorIsLower == sourceIsLower
-    let ownStart = isInitiator ? entry.initiatorStart : entry.responderStart
+    guard isSYN || isDone && Self.mayBeginHandshake(payload) else { return false }
+    let isInitiator = table[index].initiatorIsLower == sourceIsLower
+    let ownStart = isInitiator ? table[index].initiatorStart : table[index].responderStart
     func isNear(_ start: SequenceNumber?, _ sequence: SequenceNumber) -> Bool {
       start.map { Self.openingWindow.contains(abs($0.distance(to: sequence))) } ?? false
     }
     if !isSYN {
       return catalog.beginsHandshake(payload)
-        && (!entry.wasRecognised || ownStart != nil && !isNear(ownStart, segment.sequence))
+        && (!table[index].wasRecognised || ownStart != nil && !isNear(ownStart, segment.sequence))
     }
     if segment.flags.contains(.ack) {
-      let peerStart = isInitiator ? entry.responderStart : entry.initiatorStart
+      let peerStart = isInitiator ? table[index].responderStart : table[index].initiatorStart
       return peerStart == nil ? isDone : !isNear(peerStart, segment.acknowledgement)
     }
     // A recording that is replayed repeats even its sequence numbers.
-    let isOld = abs(moment.time.microseconds - entry.opened.time.microseconds) > 2_000_000
+    let isOld = abs(moment.time.microseconds - table[index].opened.time.microseconds) > 2_000_000
     // Without an answer it is Fast Open's SYN, sent again with its request.
-    let wasAnswered = entry.stage == .closed || isDone && entry.responderStart != nil
+    let wasAnswered = table[index].stage == .closed || isDone && table[index].responderStart != nil
     if wasAnswered, isOld { return true }
     guard let ownStart else { return isDone }
     if ownStart == segment.payloadStart { return false }
     // Until its SYN shows up, a stream's start is only the first segment seen.
-    let hasSYN = isInitiator ? entry.hasSYN.initiator : entry.hasSYN.responder
+    let hasSYN = isInitiator ? table[index].hasSYN.initiator : table[index].hasSYN.responder
     return hasSYN || isDone && isOld
       || !Self.openingWindow.contains(segment.payloadStart.distance(to: ownStart))
   }

@@ -19,6 +19,7 @@ package final class FlowTracker {
 
   package init(catalog: any ProtocolCatalog) { self.catalog = catalog }
 
+  @inline(__always)
   func beginPacket(at moment: Moment, owner: Owner?) {
     self.moment = moment
     if owner != nil || self.owner != nil { self.owner = owner }
@@ -62,7 +63,7 @@ package final class FlowTracker {
         datagram, otherThan: table[index].initiatorStart?.rawValue ?? 0)
         || !catalog.opensConnection(datagram, otherThan: table[index].responderStart?.rawValue ?? 0)
       {
-        return table.move(index, to: .finished, clock: clock)
+        return table.touch(index, in: .finished, clock: clock)
       }
       discard(index)
     }
@@ -172,9 +173,14 @@ package final class FlowTracker {
     table.remove(index)
   }
 
+  @inline(__always)
   private func advanceClock(to time: Timestamp) {
     captureClock.advance(to: time)
-    guard clock >= nextSweep else { return }
+    if clock >= nextSweep { sweep() }
+  }
+
+  @inline(never)
+  private func sweep() {
     nextSweep = clock + 1_000_000
     expire(.opening, idleMicroseconds: FlowLimits.handshakeIdleSeconds * 1_000_000)
     expire(.draining, idleMicroseconds: FlowLimits.drainingSeconds * 1_000_000)
