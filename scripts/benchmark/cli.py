@@ -65,6 +65,14 @@ def parse_arguments() -> argparse.Namespace:
         metavar="SECTION",
         help=f"any of: {' '.join(SECTIONS)}",
     )
+    parser.add_argument(
+        "--small",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="CAPTURE",
+        help="also time start-up on this capture, such as a recording with a public chain",
+    )
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be 1 or more")
@@ -83,9 +91,10 @@ def run(arguments: argparse.Namespace) -> None:
     runnable = [section for section in chosen if not section.peer or section.peer.is_installed]
     files = dict.fromkeys(file for section in runnable for file in section.files)
     meter = Meter(atscap, {file: prepare(file, directory, scale) for file in files}, arguments.runs)
+    meter.small_captures = arguments.small
 
     print(f"{machine()}. CPU time is user plus system, with the file in the page cache.")
-    print(f"Times are medians of {arguments.runs} runs (tshark runs once); peaks are the highest.")
+    print(f"Times are the least of {arguments.runs} runs (tshark runs once); peaks, the highest.")
     if scale != 1:
         print(f"The workloads are at scale {scale:g}; the targets are meant for scale 1.")
     check_answers(meter)

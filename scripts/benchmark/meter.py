@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -40,6 +39,7 @@ class Meter:
 
     def __init__(self, atscap: Path, workloads: Mapping[str, Workload], runs: int) -> None:
         self.workloads = workloads
+        self.small_captures: Sequence[Path] = ()
         self._atscap = atscap
         self._runs = runs
 
@@ -68,12 +68,14 @@ class Meter:
         peer = Contender(command, file_name, (0,), tool.is_slow)
         return self._in_turn([self._ours(file_name), peer])
 
-    def start_up(self, file_name: str) -> Usage:
-        """Timed without GNU time around it, whose own millisecond would show."""
-        command = self._atscap_command(file_name, "ndjson")
-        runs = [timed(command, ATSCAP_STATUSES) for _ in range(START_UP_RUNS)]
-        cpu, wall = (statistics.median(column) for column in zip(*runs, strict=True))
-        return Usage(cpu, wall, self.atscap(file_name).peak_mebibytes)
+    def start_up(self, tool: Tool, capture: Path) -> tuple[float, float]:
+        """The CPU seconds of atscap and of the tool, without GNU time's own millisecond."""
+        ours = (str(self._atscap), "read", str(capture))
+        rounds = [
+            (timed(ours, ATSCAP_STATUSES)[0], timed(tool.reading(capture), (0,))[0])
+            for _ in range(START_UP_RUNS)
+        ]
+        return min(first for first, _ in rounds), min(second for _, second in rounds)
 
     def _atscap_command(self, file_name: str, report_format: str) -> Command:
         workload = self.workloads[file_name]
@@ -96,9 +98,9 @@ class Meter:
 
 
 def summary(samples: Sequence[Usage]) -> Usage:
-    """The median times and the highest peak."""
+    """The least times, since other work on the machine only adds to them, and the highest peak."""
     cpu, wall, peak = zip(*samples, strict=True)
-    return Usage(statistics.median(cpu), statistics.median(wall), max(peak))
+    return Usage(min(cpu), min(wall), max(peak))
 
 
 def run(command: Command, statuses: Sequence[int]) -> Usage:

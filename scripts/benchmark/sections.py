@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +14,7 @@ Row = dict[str, str]
 Files = Sequence[str]
 
 MIXED, HANDSHAKES, QUIC = "mixed.pcap", "handshakes.pcap", "quic.pcap"
-OPEN_FLOWS = "open-flows.pcap"
+OPEN_FLOWS, VARIED = "open-flows.pcap", "varied.pcap"
 FORMATS = ("text", "json", "ndjson")
 
 
@@ -37,6 +37,18 @@ class Target:
         return {"Required": f"{sign} {self.required:g}", "Aim": aim, "Result": result}
 
 
+Targets = Mapping[str, Target]
+"""By workload."""
+
+
+def held_to(targets: Targets, file: str, figure: float) -> Row:
+    return targets[file].cells(figure) if file in targets else {}
+
+
+def at_least(required: float, aim: float) -> Target:
+    return Target(required, aim, is_floor=True)
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
@@ -57,20 +69,21 @@ def beside(file: str, ours: Usage, peer: Tool, theirs: Usage) -> Row:
     return {"Workload": file} | usage_cells(ours, "atscap") | usage_cells(theirs, peer.name)
 
 
-def faster_than(peer: Tool, target: Target, meter: Meter, files: Files) -> Iterator[Row]:
+def faster_than(peer: Tool, targets: Targets, meter: Meter, files: Files) -> Iterator[Row]:
     for file in files:
         ours, theirs = meter.atscap_and_peer(peer, file)
         ratio = theirs.cpu_seconds / ours.cpu_seconds
         row = beside(file, ours, peer, theirs) | {"Times less CPU": f"{ratio:.1f}"}
-        yield row if file == QUIC else row | target.cells(ratio)
+        yield row | held_to(targets, file, ratio)
 
 
 def close_to_tcpdump(meter: Meter, files: Files) -> Iterator[Row]:
+    targets = {MIXED: Target(1.7, 1.3), HANDSHAKES: Target(2.8, 2)}
     for file in files:
         ours, theirs = meter.atscap_and_peer(TCPDUMP, file)
         ratio = ours.cpu_seconds / theirs.cpu_seconds
         row = beside(file, ours, TCPDUMP, theirs) | {"Times its CPU": f"{ratio:.2f}"}
-        yield row | Target(2, 1.1).cells(ratio) if file == MIXED else row
+        yield row | held_to(targets, file, ratio)
 
 
 def pcapng(meter: Meter, files: Files) -> Iterator[Row]:
@@ -84,21 +97,23 @@ def pcapng(meter: Meter, files: Files) -> Iterator[Row]:
 
 
 def start_up(meter: Meter, files: Files) -> Iterator[Row]:
-    for file in files:
-        usage = meter.start_up(file)
+    """Without `--ca-file`, so that the public roots are searched."""
+    for capture in [*(meter.workloads[file].capture for file in files), *meter.small_captures]:
+        ours, theirs = meter.start_up(TCPDUMP, capture)
         yield {
-            "Workload": file,
-            "Wall ms": f"{usage.wall_seconds * 1000:.1f}",
-            "Peak MiB": f"{usage.peak_mebibytes:.1f}",
-            "CPU ms": f"{usage.cpu_seconds * 1000:.1f}",
-        } | Target(15, 10).cells(usage.cpu_seconds * 1000)
+            "Capture": capture.name,
+            "atscap CPU ms": f"{ours * 1000:.1f}",
+            "tcpdump CPU ms": f"{theirs * 1000:.1f}",
+            "Times its CPU": f"{ours / theirs:.2f}",
+        } | Target(4, 2.5).cells(ours / theirs)
 
 
 def memory(meter: Meter, files: Files) -> Iterator[Row]:
+    targets = {MIXED: Target(32, 16), HANDSHAKES: Target(32, 24), OPEN_FLOWS: Target(128, 96)}
     for file in files:
         usages = {name: meter.atscap(file, name) for name in FORMATS}
         peaks = {name: usage.peak_mebibytes for name, usage in usages.items()}
-        target = Target(192, 128) if file == OPEN_FLOWS else Target(64, 32)
+        target = targets.get(file, Target(64, 32))
         yield {
             "Workload": file,
             "ndjson CPU s": f"{usages['ndjson'].cpu_seconds:.3f}",
@@ -125,7 +140,8 @@ def linearity(meter: Meter, files: Files) -> Iterator[Row]:
     usages = meter.atscap_on_each(files)
     for file, usage in zip(files, usages, strict=True):
         ratio = usage.cpu_seconds / usages[0].cpu_seconds
-        yield throughput_cells(meter, file, usage) | {"CPU ratio": f"{ratio:.2f}"}
+        row = throughput_cells(meter, file, usage) | {"CPU ratio": f"{ratio:.2f}"}
+        yield row if file == files[0] else row | Target(11).cells(ratio)
 
 
 def flat_memory(meter: Meter, files: Files) -> Iterator[Row]:
@@ -135,25 +151,29 @@ def flat_memory(meter: Meter, files: Files) -> Iterator[Row]:
         yield {"Format": name, **cells, "Ratio": f"{long / short:.2f}"}
 
 
-PEER_FILES = (MIXED, HANDSHAKES, QUIC)
+PEER_FILES = (MIXED, HANDSHAKES, VARIED, QUIC)
 SECTIONS = {
     "tshark": Section(
         "Against tshark",
         PEER_FILES,
-        partial(faster_than, TSHARK, Target(70, 120, is_floor=True)),
+        partial(faster_than, TSHARK, {MIXED: at_least(90, 120), HANDSHAKES: at_least(90, 160)}),
         TSHARK,
     ),
     "ndpi": Section(
         "Against ndpiReader",
         PEER_FILES,
-        partial(faster_than, NDPI, Target(6, 10, is_floor=True)),
+        partial(
+            faster_than,
+            NDPI,
+            {MIXED: at_least(8, 11), HANDSHAKES: at_least(10, 16), QUIC: at_least(4.5, 6)},
+        ),
         NDPI,
     ),
     "tcpdump": Section("Against tcpdump matching nothing", PEER_FILES, close_to_tcpdump, TCPDUMP),
     "pcapng": Section(
         "pcapng against pcap", (MIXED, "mixed.pcapng", HANDSHAKES, "handshakes.pcapng"), pcapng
     ),
-    "startup": Section("Ten connections", ("ten.pcap",), start_up),
+    "startup": Section("Start-up, with no options", ("ten.pcap",), start_up, TCPDUMP),
     "memory": Section(
         "Peak memory", (MIXED, HANDSHAKES, "gaps.pcap", "tiny-segments.pcap", OPEN_FLOWS), memory
     ),

@@ -24,6 +24,7 @@ class Recipe:
 RECIPES = {
     "mixed": Recipe("mixed"),
     "handshakes": Recipe("handshakes"),
+    "varied": Recipe("varied"),
     "quic": Recipe("quic"),
     "open-flows": Recipe("open-flows"),
     "tiny-segments": Recipe("tiny-segments"),

@@ -36,7 +36,15 @@ def rsa_key(bits: int = 2048) -> Key:
 
 
 def p256_key() -> Key:
-    key = ec.generate_private_key(ec.SECP256R1())
+    return curve_key(ec.SECP256R1())
+
+
+def p384_key() -> Key:
+    return curve_key(ec.SECP384R1())
+
+
+def curve_key(curve: ec.EllipticCurve) -> Key:
+    key = ec.generate_private_key(curve)
     assert isinstance(key, ec.EllipticCurvePrivateKeyWithSerialization)
     return key
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from . import quic, tls
+from . import hellos, quic, tls
 from .chains import CHAIN_VARIANTS, Chains
 from .packets import UDP, Endpoint, Flow, Route, TcpConnection, TcpSide
 
@@ -114,7 +114,13 @@ class Scenario:
         self.noise = self._wire.randbytes(tls.MAX_RECORD)
         self._chains = chains
         self._scale = scale
+        self._is_varied = False
         self._conversation_numbers = itertools.count()
+
+    def vary(self) -> None:
+        """From now on the clients are Chrome and Apple's stack, and the issuers of three kinds."""
+        self._is_varied = True
+        self._chains.use_curves()
 
     def scaled(self, count: int) -> int:
         """How often something happens that happens `count` times at scale and length 1."""
@@ -143,6 +149,10 @@ class Scenario:
             if host.profile is None or host.profile.protocol == "quic":
                 continue
             setup = (host.profile, host.number % CHAIN_VARIANTS)
+            if self._is_varied:
+                # A leaf cannot replace one of another length, so each host has its own recording.
+                host.flights = tls.record_handshake(self._chains, host.name, *setup).flights
+                continue
             if setup not in recordings:
                 recordings[setup] = tls.record_handshake(self._chains, host.name, *setup)
             host.flights = recordings[setup].flights_for(host.name, self._chains)
@@ -169,7 +179,10 @@ class Scenario:
         """The host's handshake with fresh randoms; nothing for a cleartext host."""
         senders = itertools.cycle((connection.client, connection.server))
         for index, (sender, flight) in enumerate(zip(senders, host.flights, strict=False)):
-            if index == 0 and self._wire.random() < 0.25:
+            if index == 0 and self._is_varied:
+                client = self._wire.choice((hellos.chrome, hellos.apple))
+                flight = client(host.name, self._wire)
+            elif index == 0 and self._wire.random() < 0.25:
                 flight = tls.widened(flight)
             yield sender, tls.with_fresh_random(flight, self._wire) if index < 2 else flight
 

@@ -90,6 +90,12 @@ def handshakes(scenario: Scenario) -> Iterator[Flow]:
     return merged(short_connections(scenario, scenario.visits(HANDSHAKES), seconds=60))
 
 
+def varied(scenario: Scenario) -> Iterator[Flow]:
+    """The same, with today's browsers and issuers."""
+    scenario.vary()
+    return handshakes(scenario)
+
+
 def quic(scenario: Scenario) -> Iterator[Flow]:
     """A minute of short HTTP/3 connections."""
     visits = timed(scenario, scenario.visits(QUIC), seconds=60)
@@ -170,6 +176,7 @@ def gaps(scenario: Scenario) -> Iterator[Flow]:
 SHAPES: dict[str, Callable[[Scenario], Iterator[Flow]]] = {
     "mixed": mixed,
     "handshakes": handshakes,
+    "varied": varied,
     "quic": quic,
     "open-flows": open_flows,
     "tiny-segments": tiny_segments,
