@@ -116,6 +116,18 @@ extension ByteReader {
   /// The bytes as UTF-8, with invalid sequences replaced.
   @inlinable package var text: String { withUnsafeBytes { String(decoding: $0, as: UTF8.self) } }
 
+  /// The bytes from the first that is not zero.
+  package var droppingZeros: ByteReader {
+    @_lifetime(copy self) get {
+      var offset = 0
+      while offset <= count &- 32,
+        span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self) == .zero
+      { offset &+= 32 }
+      while peek(UInt8.self, at: offset) == 0 { offset &+= 1 }
+      return dropFirst(offset)
+    }
+  }
+
   /// The text before the first NUL.
   package var nulTerminatedText: String { prefix(firstIndex(of: 0) ?? count).text }
 
@@ -142,20 +154,21 @@ extension ByteReader {
     return nil
   }
 
-  package func equals(_ other: [UInt8]) -> Bool {
+  package func equals(_ other: [UInt8]) -> Bool { other.withReader { equals($0) } }
+
+  package func equals(_ other: ByteReader) -> Bool {
     guard count == other.count else { return false }
-    return other.withReader { other in
-      var difference = SIMD4<UInt64>.zero
-      let wholeCount = count & ~31
-      for offset in stride(from: 0, to: wholeCount, by: 32) {
-        difference |=
-          span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
-          ^ other.span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
-      }
-      for offset in wholeCount..<count where peek(UInt8.self, at: offset) != other.peek(at: offset)
-      { return false }
-      return difference == .zero
+    var difference = SIMD4<UInt64>.zero
+    var offset = 0
+    while offset <= count &- 32 {
+      difference |=
+        span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
+        ^ other.span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
+      offset &+= 32
     }
+    while let word = peek(UInt64.self, at: offset), word == other.peek(at: offset) { offset &+= 8 }
+    while let byte = peek(UInt8.self, at: offset), byte == other.peek(at: offset) { offset &+= 1 }
+    return difference == .zero && offset == count
   }
 }
 

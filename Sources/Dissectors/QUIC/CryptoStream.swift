@@ -18,7 +18,7 @@ struct CryptoStream {
   ) throws(ParseError) {
     var input = frames
     while !input.isEmpty {
-      while input.peek(UInt64.self) == 0 { input = input.dropFirst(8) }
+      input = input.droppingZeros
       guard let type = try? input.read(UInt8.self) else { return }
       switch type {
       case 0x00, 0x01: continue  // PADDING and PING

@@ -51,22 +51,43 @@ package struct QUICKeys {
   let version: QUICVersion
   private var largestNumber: Int?
 
+  private static let clientLabel: KeyLabel = KeyLabel("client in", byteCount: 32)
+  private static let serverLabel: KeyLabel = KeyLabel("server in", byteCount: 32)
+  /// What nearly every Initial packet needs.
+  private static let usualLabels: KeyLabels = KeyLabels(prefix: "quic ", cipher: .aes128GCM)
+
   package init(secret: [UInt8], cipher: AEAD, version: QUICVersion, crypto: any CryptoProvider) {
-    let prefix = version.isVersion2 ? "quicv2 " : "quic "
-    traffic = TrafficKeys(secret: secret, cipher: cipher, labelPrefix: prefix, crypto: crypto)
-    headerKey = crypto.expand(
-      cipher.hash, secret: secret, label: prefix + "hp", byteCount: cipher.keyByteCount)
+    let labels =
+      cipher == .aes128GCM && !version.isVersion2
+      ? Self.usualLabels : KeyLabels(prefix: version.isVersion2 ? "quicv2 " : "quic ", cipher: cipher)
+    traffic = TrafficKeys(secret: secret, cipher: cipher, labels: labels, crypto: crypto)
+    headerKey = crypto.expand(cipher.hash, secret: secret, label: labels.headerKey)
     self.version = version
   }
 
-  /// Initial keys, which follow from the connection id that the client first chose.
   package init(
     initialOf role: Role, connectionID: [UInt8], version: QUICVersion, crypto: any CryptoProvider
   ) {
-    let initial = crypto.extract(.sha256, salt: version.salt, from: connectionID)
-    let secret = crypto.expand(
-      .sha256, secret: initial, label: "\(role.rawValue) in", byteCount: 32)
-    self.init(secret: secret, cipher: .aes128GCM, version: version, crypto: crypto)
+    self.init(initialOf: role, InitialSecrets(connectionID, version: version, crypto: crypto), crypto: crypto)
+  }
+
+  init(initialOf role: Role, _ secrets: InitialSecrets, crypto: any CryptoProvider) {
+    let secret = role == .client ? secrets.client : secrets.server
+    self.init(secret: secret, cipher: .aes128GCM, version: secrets.version, crypto: crypto)
+  }
+
+  /// Both sides' secrets, which follow from the connection id that the client first chose.
+  struct InitialSecrets {
+    let version: QUICVersion
+    fileprivate let client: [UInt8]
+    fileprivate let server: [UInt8]
+
+    init(_ connectionID: [UInt8], version: QUICVersion, crypto: any CryptoProvider) {
+      let initial = crypto.extract(.sha256, salt: version.salt, from: connectionID)
+      self.version = version
+      client = crypto.expand(.sha256, secret: initial, label: QUICKeys.clientLabel)
+      server = crypto.expand(.sha256, secret: initial, label: QUICKeys.serverLabel)
+    }
   }
 
   /// Returns the packet's frames, or nil when these are not its keys.

@@ -22,12 +22,15 @@ package struct QUICVersion: Equatable {
   ].map { ($0, [UInt8](hex: $1) ?? []) }
 
   package init?(_ rawValue: UInt32) {
-    // The first byte alone rules out most datagrams that are not QUIC.
-    guard rawValue == 1 || [0xFF, 0xFA, 0x6B, 0x70].contains(rawValue >> 24),
-      let index = Self.salts.firstIndex(where: { $0.versions.contains { $0.contains(rawValue) } })
-    else { return nil }
+    guard let index = rawValue == 1 ? 0 : Self.saltIndex(for: rawValue) else { return nil }
     self.rawValue = rawValue
     saltIndex = index
+  }
+
+  private static func saltIndex(for version: UInt32) -> Int? {
+    // The first byte alone rules out most datagrams that are not QUIC.
+    guard [0xFF, 0xFA, 0x6B, 0x70].contains(version >> 24) else { return nil }
+    return salts.firstIndex { $0.versions.contains { $0.contains(version) } }
   }
 
   var salt: [UInt8] { Self.salts[saltIndex].salt }

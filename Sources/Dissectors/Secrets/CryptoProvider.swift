@@ -1,13 +1,13 @@
 import Evidence
 import Wire
 
-package enum HashFunction: Sendable {
+public enum HashFunction: Sendable {
   case sha256, sha384
 
   package var byteCount: Int { self == .sha256 ? 32 : 48 }
 }
 
-package enum AEAD: Sendable {
+public enum AEAD: Sendable {
   case aes128GCM, aes256GCM, chaCha20Poly1305, aes128CCM, aes128CCM8
 
   package var keyByteCount: Int { self == .aes256GCM || self == .chaCha20Poly1305 ? 32 : 16 }
@@ -53,19 +53,38 @@ package protocol CryptoProvider: AnyObject {
     -> [UInt8]?
 }
 
+/// What HKDF-Expand-Label is asked for (RFC 8446 §7.1). Fixed ones are made once.
+package struct KeyLabel: Sendable {
+  fileprivate let info: [UInt8]
+  fileprivate let byteCount: Int
+
+  package init(_ label: String, context: [UInt8] = [], byteCount: Int) {
+    self.byteCount = byteCount
+    info = ByteWriter.build { info in
+      info.write(UInt16(byteCount))
+      info.writeVector(lengthBytes: 1) { $0.write(bytes: "tls13 \(label)".utf8) }
+      info.writeVector(lengthBytes: 1) { $0.write(bytes: context) }
+    }
+  }
+}
+
+/// The labels of one protocol's keys for one cipher.
+package struct KeyLabels: Sendable {
+  let key: KeyLabel
+  let iv: KeyLabel
+  let headerKey: KeyLabel
+
+  /// QUIC puts a prefix before each label.
+  package init(prefix: String, cipher: AEAD) {
+    key = KeyLabel(prefix + "key", byteCount: cipher.keyByteCount)
+    iv = KeyLabel(prefix + "iv", byteCount: 12)
+    headerKey = KeyLabel(prefix + "hp", byteCount: cipher.keyByteCount)
+  }
+}
+
 extension CryptoProvider {
-  /// HKDF-Expand-Label (RFC 8446 §7.1).
-  package func expand(
-    _ hash: HashFunction, secret: [UInt8], label: String, context: [UInt8] = [], byteCount: Int
-  ) -> [UInt8] {
-    var info: [UInt8] = []
-    info.reserveCapacity(32 + context.count)
-    info += [0, UInt8(byteCount), UInt8(6 + label.utf8.count)]
-    info += "tls13 ".utf8
-    info += label.utf8
-    info.append(UInt8(context.count))
-    info += context
-    return expand(hash, secret: secret, info: info, byteCount: byteCount)
+  package func expand(_ hash: HashFunction, secret: [UInt8], label: KeyLabel) -> [UInt8] {
+    expand(hash, secret: secret, info: label.info, byteCount: label.byteCount)
   }
 }
 
@@ -75,20 +94,19 @@ package struct TrafficKeys {
   package let key: [UInt8]
   package let iv: [UInt8]
 
-  /// QUIC puts a prefix before each label.
-  package init(secret: [UInt8], cipher: AEAD, labelPrefix: String = "", crypto: any CryptoProvider)
-  {
+  /// Nil for `labels` means those of TLS.
+  package init(secret: [UInt8], cipher: AEAD, labels: KeyLabels? = nil, crypto: any CryptoProvider) {
+    let labels = labels ?? KeyLabels(prefix: "", cipher: cipher)
     self.cipher = cipher
-    key = crypto.expand(
-      cipher.hash, secret: secret, label: labelPrefix + "key", byteCount: cipher.keyByteCount)
-    iv = crypto.expand(cipher.hash, secret: secret, label: labelPrefix + "iv", byteCount: 12)
+    key = crypto.expand(cipher.hash, secret: secret, label: labels.key)
+    iv = crypto.expand(cipher.hash, secret: secret, label: labels.iv)
   }
 
   package func open(
     _ sealed: ByteReader, number: UInt64, header: [UInt8], crypto: any CryptoProvider
   ) -> [UInt8]? {
     var nonce = iv
-    for index in 0..<min(8, nonce.count) {
+    for index in 0..<min(8, nonce.count) where number >> (8 * index) != 0 {
       nonce[nonce.count - 1 - index] ^= UInt8(truncatingIfNeeded: number >> (8 * index))
     }
     return crypto.open(sealed, with: cipher, key: key, nonce: nonce, authenticating: header)

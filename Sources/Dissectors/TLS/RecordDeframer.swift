@@ -30,16 +30,17 @@ package struct RecordDeframer {
 
   /// Delivers each piece of a record's body, with its offset in that body.
   /// Returns false at bytes that are no record.
+  @inline(__always)
   package mutating func receive(
     _ bytes: ByteReader, _ deliver: (Header, _ piece: ByteReader, _ offset: Int) -> Void
   ) -> Bool {
     var input = bytes
     while !input.isEmpty {
-      while header == nil {
-        guard let byte = try? input.read(UInt8.self) else { return true }
-        guard take(headerByte: byte) else { return false }
+      if header == nil {
+        guard readHeaderBits(&input) else { return true }
+        header = Header(bits: headerBits)
       }
-      guard let header else { break }
+      guard let header else { return false }
       let piece = input.read(upTo: header.length - offset)
       if !piece.isEmpty { deliver(header, piece, offset) }
       offset += piece.count
@@ -48,15 +49,27 @@ package struct RecordDeframer {
     return true
   }
 
-  private mutating func take(headerByte byte: UInt8) -> Bool {
-    headerBits = headerBits << 8 | UInt64(byte)
-    headerByteCount += 1
-    guard headerByteCount == 5 else { return true }
-    let version = UInt16(truncatingIfNeeded: headerBits >> 16)
-    guard let type = Header.ContentType(rawValue: UInt8(truncatingIfNeeded: headerBits >> 32)),
-      version >> 8 == 3
-    else { return false }
-    header = Header(type: type, version: version, length: Int(headerBits & 0xFFFF))
-    return true
+  /// Returns whether all five bytes have come.
+  @inline(__always) @_lifetime(input: copy input)
+  private mutating func readHeaderBits(_ input: inout ByteReader) -> Bool {
+    if headerByteCount == 0, let word = input.peek(UInt64.self) {
+      headerBits = word >> 24
+      headerByteCount = 5
+      input = input.dropFirst(5)
+    }
+    while headerByteCount < 5, let byte = try? input.read(UInt8.self) {
+      headerBits = headerBits << 8 | UInt64(byte)
+      headerByteCount += 1
+    }
+    return headerByteCount == 5
+  }
+}
+
+extension RecordDeframer.Header {
+  fileprivate init?(bits: UInt64) {
+    let version = UInt16(truncatingIfNeeded: bits >> 16)
+    guard let type = ContentType(rawValue: UInt8(truncatingIfNeeded: bits >> 32)), version >> 8 == 3
+    else { return nil }
+    self.init(type: type, version: version, length: Int(bits & 0xFFFF))
   }
 }
