@@ -5,16 +5,35 @@ import Wire
 /// libcrypto's hashes and ciphers. Algorithms are fetched on first use and contexts are reused,
 /// because OpenSSL 3 takes longer to set either up than to protect a packet.
 package final class SystemCrypto: CryptoProvider {
-  private var macs: [HashFunction: OpaquePointer] = [:]
-  private var sealers: [AEAD: OpaquePointer] = [:]
-  private var maskers: [AEAD: OpaquePointer] = [:]
+  /// A context, and the key that it was last given. Setting a key costs more than using it.
+  private final class Keyed {
+    let context: OpaquePointer
+    private var key: [UInt8] = []
+    private let free: (OpaquePointer) -> Void
+
+    init(_ context: OpaquePointer, free: @escaping (OpaquePointer) -> Void) {
+      self.context = context
+      self.free = free
+    }
+
+    deinit { free(context) }
+
+    /// `start` gets nil, which tells libcrypto to keep its key, if that is `wanted` already.
+    func begin(with wanted: [UInt8], _ start: (UnsafePointer<UInt8>?) -> Int32) -> Bool {
+      let isKept = !key.isEmpty && key.withReader { $0.equals(wanted) }
+      let succeeded = wanted.withUnsafeBufferPointer { start(isKept ? nil : $0.baseAddress) } == 1
+      if !isKept || !succeeded { key = succeeded ? wanted : [] }
+      return succeeded
+    }
+  }
+
+  /// Extraction has contexts of its own, since QUIC's salt never changes.
+  private var extractors: [(HashFunction, Keyed)] = []
+  private var expanders: [(HashFunction, Keyed)] = []
+  private var sealers: [(AEAD, Keyed)] = []
+  private var maskers: [(AEAD, Keyed)] = []
 
   package init() {}
-
-  deinit {
-    for context in macs.values { EVP_MAC_CTX_free(context) }
-    for context in Array(sealers.values) + maskers.values { EVP_CIPHER_CTX_free(context) }
-  }
 
   /// Call before any other use of libcrypto. Its handler for `exit` would otherwise free global
   /// state under threads that are still ending.
@@ -25,15 +44,18 @@ package final class SystemCrypto: CryptoProvider {
   package func digest(_ hash: HashFunction, _ message: [UInt8]) -> [UInt8] { hash.digest(message) }
 
   package func extract(_ hash: HashFunction, salt: [UInt8], from material: [UInt8]) -> [UInt8] {
+    let mac = Self.mac(for: hash, in: &extractors)
     // An empty key would tell libcrypto to keep the previous one.
-    hmac(hash, key: salt.isEmpty ? [0] : salt, material, suffix: nil, byteCount: hash.byteCount)
+    return hmac(
+      mac, key: salt.isEmpty ? [0] : salt, material, suffix: nil, byteCount: hash.byteCount)
   }
 
   package func expand(_ hash: HashFunction, secret: [UInt8], info: [UInt8], byteCount: Int)
     -> [UInt8]
   {
     precondition(byteCount <= hash.byteCount)
-    return hmac(hash, key: secret, info, suffix: 1, byteCount: byteCount)
+    return hmac(
+      Self.mac(for: hash, in: &expanders), key: secret, info, suffix: 1, byteCount: byteCount)
   }
 
   package func open(
@@ -42,11 +64,13 @@ package final class SystemCrypto: CryptoProvider {
   ) -> [UInt8]? {
     let length = sealed.count - cipher.tagByteCount
     guard length > 0, key.count == cipher.keyByteCount, nonce.count == 12,
-      let context = Self.context(named: cipher.name, for: cipher, in: &sealers)
+      let sealer = Self.context(named: cipher.name, for: cipher, in: &sealers)
     else { return nil }
+    let context = sealer.context
     let isCCM = cipher == .aes128CCM || cipher == .aes128CCM8
     var succeeded = false
-    let plain = [UInt8](unsafeUninitializedCapacity: length) { plain, count in
+    var plain = [UInt8](repeating: 0, count: length)
+    plain.withUnsafeMutableBufferPointer { plain in
       sealed.withUnsafeBytes { sealed in
         guard let start = sealed.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return }
         var written: Int32 = 0
@@ -58,13 +82,12 @@ package final class SystemCrypto: CryptoProvider {
         // CCM wants its sizes before the key and its length before the header, and has no final step.
         succeeded =
           (!isCCM || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_IVLEN, 12, nil) > 0 && setTag())
-          && EVP_DecryptInit_ex2(context, nil, key, nonce, nil) == 1
+          && sealer.begin(with: key) { EVP_DecryptInit_ex2(context, nil, $0, nonce, nil) }
           && (!isCCM || EVP_DecryptUpdate(context, nil, &written, nil, Int32(length)) == 1)
           && EVP_DecryptUpdate(context, nil, &written, header, Int32(header.count)) == 1
           && EVP_DecryptUpdate(context, plain.baseAddress, &written, start, Int32(length)) == 1
           && (isCCM || setTag() && EVP_DecryptFinal_ex(context, plain.baseAddress, &written) == 1)
       }
-      count = succeeded ? length : 0
     }
     if !succeeded { ERR_clear_error() }
     return succeeded ? plain : nil
@@ -73,14 +96,17 @@ package final class SystemCrypto: CryptoProvider {
   package func headerMask(for sample: ByteReader, with cipher: AEAD, key: [UInt8]) -> [UInt8]? {
     let isChaCha = cipher == .chaCha20Poly1305
     guard sample.count == 16, key.count == cipher.keyByteCount,
-      let context = Self.context(named: cipher.maskName, for: cipher, in: &maskers)
+      let masker = Self.context(named: cipher.maskName, for: cipher, in: &maskers)
     else { return nil }
+    let context = masker.context
     // ChaCha20 takes the sample as its counter and nonce, and encrypts zeros.
     var mask = [UInt8](repeating: 0, count: 32)
     var written: Int32 = 0
     let succeeded = sample.withUnsafeBytes { sample in
       let start = sample.baseAddress?.assumingMemoryBound(to: UInt8.self)
-      return EVP_EncryptInit_ex2(context, nil, key, isChaCha ? start : nil, nil) == 1
+      return masker.begin(with: key) {
+        EVP_EncryptInit_ex2(context, nil, $0, isChaCha ? start : nil, nil)
+      }
         && mask.withUnsafeMutableBufferPointer {
           EVP_EncryptUpdate(
             context, $0.baseAddress, &written, isChaCha ? UnsafePointer($0.baseAddress) : start, 16)
@@ -99,26 +125,32 @@ package final class SystemCrypto: CryptoProvider {
 
   /// Empty if libcrypto fails, which no key or secret then accepts.
   private func hmac(
-    _ hash: HashFunction, key: [UInt8], _ message: [UInt8], suffix: UInt8?, byteCount: Int
+    _ mac: Keyed?, key: [UInt8], _ message: [UInt8], suffix: UInt8?, byteCount: Int
   ) -> [UInt8] {
-    guard !key.isEmpty, let context = mac(for: hash) else { return [] }
-    return [UInt8](unsafeUninitializedCapacity: hash.byteCount) { output, count in
-      var last = suffix ?? 0
+    guard !key.isEmpty, let mac else { return [] }
+    let context = mac.context
+    var output = SIMD64<UInt8>()
+    var last = suffix ?? 0
+    return withUnsafeMutableBytes(of: &output) { buffer in
+      let output = buffer.assumingMemoryBound(to: UInt8.self)
+      var count = 0
       let succeeded =
-        EVP_MAC_init(context, key, key.count, nil) == 1
+        mac.begin(with: key) { EVP_MAC_init(context, $0, $0 == nil ? 0 : key.count, nil) }
         && EVP_MAC_update(context, message, message.count) == 1
         && (suffix == nil || EVP_MAC_update(context, &last, 1) == 1)
-        && EVP_MAC_final(context, output.baseAddress, &count, hash.byteCount) == 1
-      count = succeeded ? byteCount : 0
+        && EVP_MAC_final(context, output.baseAddress, &count, output.count) == 1
+      return succeeded ? Array(UnsafeBufferPointer(rebasing: output[..<byteCount])) : []
     }
   }
 
-  private func mac(for hash: HashFunction) -> OpaquePointer? {
-    if let context = macs[hash] { return context }
+  private static func mac(for hash: HashFunction, in cache: inout [(HashFunction, Keyed)]) -> Keyed?
+  {
+    if let known = cache.first(where: { $0.0 == hash }) { return known.1 }
     guard let algorithm = EVP_MAC_fetch(nil, "HMAC", nil) else { return nil }
     defer { EVP_MAC_free(algorithm) }
     guard let context = EVP_MAC_CTX_new(algorithm) else { return nil }
-    macs[hash] = context
+    let mac = Keyed(context) { EVP_MAC_CTX_free($0) }
+    cache.append((hash, mac))
     hash.name.withCString { name in
       OSSL_MAC_PARAM_DIGEST.withCString { key in
         let digest = OSSL_PARAM_construct_utf8_string(key, UnsafeMutablePointer(mutating: name), 0)
@@ -126,13 +158,13 @@ package final class SystemCrypto: CryptoProvider {
         _ = EVP_MAC_CTX_set_params(context, [digest, OSSL_PARAM_construct_end()])
       }
     }
-    return context
+    return mac
   }
 
   private static func context(
-    named name: String, for cipher: AEAD, in cache: inout [AEAD: OpaquePointer]
-  ) -> OpaquePointer? {
-    if let context = cache[cipher] { return context }
+    named name: String, for cipher: AEAD, in cache: inout [(AEAD, Keyed)]
+  ) -> Keyed? {
+    if let known = cache.first(where: { $0.0 == cipher }) { return known.1 }
     guard let algorithm = EVP_CIPHER_fetch(nil, name, nil) else { return nil }
     defer { EVP_CIPHER_free(algorithm) }
     guard let context = EVP_CIPHER_CTX_new() else { return nil }
@@ -140,8 +172,9 @@ package final class SystemCrypto: CryptoProvider {
       EVP_CIPHER_CTX_free(context)
       return nil
     }
-    cache[cipher] = context
-    return context
+    let keyed = Keyed(context) { EVP_CIPHER_CTX_free($0) }
+    cache.append((cipher, keyed))
+    return keyed
   }
 }
 

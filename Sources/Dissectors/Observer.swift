@@ -23,7 +23,7 @@ package final class Observer: ProtocolCatalog {
   static let sessionByteLimit: Int = 8 << 20
   static let historyByteLimit: Int = 2 << 20
 
-  private struct Origin: Hashable {
+  private struct Origin: Equatable {
     var host: String?
     var server: Endpoint
     var port: UInt16
@@ -32,7 +32,7 @@ package final class Observer: ProtocolCatalog {
   package internal(set) var tally: Tally = Tally()
   /// Gets each connection as soon as its outcome is known. When it also gets a chain, the
   /// observation's own is still to be filled in from it.
-  package var emit: (consuming Observation, SentChain?) -> Void = { _, _ in }
+  package var emit: (inout Observation, SentChain?) -> Void = { _, _ in }
   package var keyLog: KeyLog
   /// Whether cleartext requests keep their details.
   package var keepsRequests: Bool = false
@@ -44,16 +44,17 @@ package final class Observer: ProtocolCatalog {
   let crypto: any CryptoProvider
   var chains: ChainPool = ChainPool()
   var offers: OfferPool = OfferPool()
-  var latestHello: ClientHello = ClientHello()
   let spareBuffers: SpareBuffers = SpareBuffers()
 
+  private let hasher: QuickHash = QuickHash()
   private var names: DNSNames = DNSNames()
   /// By flow id.
   private var histories: RecentCache<Int, CleartextHistory> = RecentCache(
     capacity: historyByteLimit)
   private var unreachable: UnreachablePorts = UnreachablePorts()
-  private var fullHandshakes: RecentCache<Origin, (chain: SentChain, negotiation: Negotiation)> =
-    RecentCache(capacity: sessionByteLimit)
+  private var fullHandshakes:
+    RecentCache<QuickKey<Origin>, (chain: SentChain, negotiation: Negotiation)> =
+      RecentCache(capacity: sessionByteLimit)
 
   package init(crypto: any CryptoProvider, keyLog: KeyLog = KeyLog()) {
     self.crypto = crypto
@@ -161,10 +162,10 @@ package final class Observer: ProtocolCatalog {
   func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
 
   func report(
-    _ observation: consuming Observation, chain: SentChain?, of flow: Flow, clientSide: Side
+    _ observation: inout Observation, chain: SentChain?, of flow: Flow, clientSide: Side
   ) {
     let chain = complete(&observation, of: flow, clientSide: clientSide, sent: chain)
-    emit(observation, chain)
+    emit(&observation, chain)
   }
 
   /// Returns the chain that the connection stands on.
@@ -206,8 +207,10 @@ package final class Observer: ProtocolCatalog {
     return names.name(of: observation.server.address).map { Host($0, source: .dns) } ?? .hidden
   }
 
-  private func origin(of observation: Observation) -> Origin {
-    Origin(host: observation.host.name, server: observation.server, port: observation.port)
+  private func origin(of observation: Observation) -> QuickKey<Origin> {
+    let origin = Origin(
+      host: observation.host.name, server: observation.server, port: observation.port)
+    return QuickKey(origin, hash: hasher.hash(origin.host) ^ hasher.hash(origin.server))
   }
 
   private func remember(_ chain: SentChain, of observation: Observation) -> SentChain {

@@ -10,7 +10,7 @@ final class TCPDissector: StreamDissector {
   /// Bytes after which a handshake that never visibly ends is reported as it stands.
   static let streamLimit: Int = 2 << 20
 
-  struct Lane {
+  final class Lane {
     var preamble: Preamble?
     var tls: TLSLane?
     /// Whether the capture joined it part-way.
@@ -20,7 +20,7 @@ final class TCPDissector: StreamDissector {
       (preamble?.bufferedByteCount ?? 0) + (tls?.bufferedByteCount ?? 0)
     }
     var huntedByteCount: Int { preamble?.huntedByteCount ?? 0 }
-    var isWhole: Bool { tls.map { !$0.isBlind } ?? (preamble?.hasGap != true) }
+    var isWhole: Bool { !(tls?.isBlind ?? preamble?.hasGap ?? false) }
   }
 
   private(set) var progress: Progress = .searching
@@ -30,8 +30,8 @@ final class TCPDissector: StreamDissector {
   let log: HandshakeLog = HandshakeLog(kind: .tls)
   private(set) var byteCount: Int = 0
   private(set) var latest: Moment = Moment(frame: 0, time: .epoch)
-  private var initiator: Lane = Lane()
-  private var responder: Lane = Lane()
+  private let initiator: Lane = Lane()
+  private let responder: Lane = Lane()
   private var history: CleartextHistory
   /// One for each new host, in order.
   private var requests: [Observation] = []
@@ -43,10 +43,8 @@ final class TCPDissector: StreamDissector {
     self.history = history
     guard let side = history.clientSide, history.hasRequest else { return }
     log.observation.tunnel = history.tunnel
-    withLane(side) {
-      $0.preamble = Preamble(
-        afterRequestInHTTP2: history.isHTTP2, keepsDetails: observer.keepsRequests)
-    }
+    lane(side).preamble = Preamble(
+      afterRequestInHTTP2: history.isHTTP2, keepsDetails: observer.keepsRequests)
   }
 
   var bufferedByteCount: Int {
@@ -69,30 +67,29 @@ final class TCPDissector: StreamDissector {
     guard progress != .finished, !isCleartext || side == clientSide else { return }
     byteCount += bytes.count
     latest = moment
-    var lane = lane(side)
-    if lane.tls == nil, lane.preamble == nil { begin(TLSOpening(bytes), in: &lane, side) }
-    if let tls = lane.tls {
-      tls.receive(bytes, at: moment, log: log, observer: observer)
+    let lane = lane(side)
+    if lane.tls == nil, lane.preamble == nil { begin(TLSOpening(bytes), in: lane, side) }
+    if lane.tls != nil {
+      lane.tls?.receive(bytes, at: moment, log: log, observer: observer)
     } else {
       let preamble =
         lane.preamble ?? Preamble(isLost: lane.isLate, keepsDetails: observer.keepsRequests)
       lane.preamble = preamble
-      preamble.receive(bytes) { finding, rest in take(finding, rest, in: &lane, side) }
+      preamble.receive(bytes) { finding, rest in take(finding, rest, in: lane, side) }
     }
-    withLane(side) { $0 = lane }
     updateProgress()
   }
 
-  func joinedLate(_ side: Side) { withLane(side) { $0.isLate = true } }
+  func joinedLate(_ side: Side) { lane(side).isLate = true }
 
   func missed(byteCount: Int, from side: Side) {
     if side != clientSide { redirect?.stop() }
     guard progress != .finished, !isCleartext || side == clientSide else { return }
-    if let tls = lane(side).tls {
-      tls.goBlind(.packetsMissing, log: log)
+    if lane(side).tls != nil {
+      lane(side).tls?.goBlind(.packetsMissing, log: log)
     } else {
       let preamble = lane(side).preamble ?? Preamble(keepsDetails: observer.keepsRequests)
-      withLane(side) { $0.preamble = preamble }
+      lane(side).preamble = preamble
       if let request = preamble.miss(byteCount: byteCount) { take(request, from: side) }
     }
     updateProgress()
@@ -106,8 +103,10 @@ final class TCPDissector: StreamDissector {
 
   func conclude(_ flow: Flow) -> Conclusion {
     let sequel = sequel()
-    for side in [Side.initiator, .responder] where !log.showsHello {
-      if let request = lane(side).preamble?.interrupt() { take(request, from: side) }
+    if !log.showsHello {
+      for side in [Side.initiator, .responder] {
+        if let request = lane(side).preamble?.interrupt() { take(request, from: side) }
+      }
     }
     var conclusion = Conclusion(isRecognised: clientSide != nil, sequel: sequel)
     if let clientSide, log.showsHello || log.observation.request != nil || !requests.isEmpty {
@@ -121,15 +120,10 @@ final class TCPDissector: StreamDissector {
 
   func lane(_ side: Side) -> Lane { side == .initiator ? initiator : responder }
 
-  @inline(__always)
-  private func withLane(_ side: Side, _ body: (inout Lane) -> Void) {
-    if side == .initiator { body(&initiator) } else { body(&responder) }
-  }
-
   // MARK: What comes before TLS
 
   private func take(
-    _ finding: Preamble.Finding, _ rest: ByteReader, in lane: inout Lane, _ side: Side
+    _ finding: Preamble.Finding, _ rest: ByteReader, in lane: Lane, _ side: Side
   ) {
     switch finding {
     case .request(let request): take(request, from: side)
@@ -143,7 +137,7 @@ final class TCPDissector: StreamDissector {
       log.observation.request = request
       history.clientSide = side
     case .tls(let opening):
-      begin(opening, in: &lane, side)
+      begin(opening, in: lane, side)
       if side == clientSide, log.observation.tunnel == nil, lane.huntedByteCount > 0,
         lane.preamble?.hasGap == false
       {
@@ -175,7 +169,7 @@ final class TCPDissector: StreamDissector {
   }
 
   /// Whoever sends the ClientHello is the client, whichever side opened the connection.
-  private func begin(_ opening: TLSOpening, in lane: inout Lane, _ side: Side) {
+  private func begin(_ opening: TLSOpening, in lane: Lane, _ side: Side) {
     guard
       case .hello(let role, let isSSL2) = opening == .alert
         ? .hello(from: .server, isSSL2: false) : opening
@@ -237,7 +231,7 @@ final class TCPDissector: StreamDissector {
     if let counted = history.counted.take() { observer.uncount(counted) }
     var addedCount = 0
     var isFirst = !flow.wasRecognised
-    func report(_ observation: consuming Observation, chain: SentChain?) {
+    func report(_ observation: inout Observation, chain: SentChain?) {
       var part = flow
       if !isFirst {
         part.id = flow.spareID + addedCount
@@ -245,13 +239,14 @@ final class TCPDissector: StreamDissector {
         addedCount += 1
       }
       isFirst = false
-      observer.report(observation, chain: chain, of: part, clientSide: clientSide)
+      observer.report(&observation, chain: chain, of: part, clientSide: clientSide)
     }
     if !log.showsHello { setRequestAside() }
-    for request in requests { report(request, chain: nil) }
+    for index in requests.indices { report(&requests[index], chain: nil) }
     if log.showsHello {
       finishHandshake(flow, client: lane(clientSide), server: lane(clientSide.opposite))
-      report(log.takeObservation(), chain: log.pooledChain(in: observer))
+      let chain = log.pooledChain(in: observer)
+      report(&log.observation, chain: chain)
     }
     return addedCount
   }

@@ -15,14 +15,15 @@ struct UnreachablePorts {
 
   /// Attempts on servers beyond the limit.
   private(set) var unlistedCount: Int = 0
+  private let hasher: QuickHash = QuickHash()
   private var ports: [Endpoint: UnreachablePort] = [:]
-  private var reached: RecentCache<Endpoint, Void> = RecentCache(capacity: reachedLimit)
+  private var reached: RecentCache<QuickKey<Endpoint>, Void> = RecentCache(capacity: reachedLimit)
   private var reachedNames: RecentCache<NamedPort, Void> = RecentCache(capacity: reachedLimit)
 
   static func isWebPort(_ port: UInt16) -> Bool { port == 443 || port == 80 }
 
   mutating func add(_ attempt: UnreachablePort) {
-    guard reached.value(for: attempt.server) == nil else { return }
+    guard reached.value(for: key(attempt.server)) == nil else { return }
     if ports[attempt.server] != nil {
       ports[attempt.server]?.attemptCount += 1
     } else if ports.count < Self.limit {
@@ -34,10 +35,14 @@ struct UnreachablePorts {
 
   /// Another of a host's addresses may be the one that works, so its name is kept too.
   mutating func noteReached(_ server: Endpoint, name: () -> String?) {
-    guard Self.isWebPort(server.port), reached.value(for: server) == nil else { return }
-    reached.store((), for: server)
+    guard Self.isWebPort(server.port), reached.value(for: key(server)) == nil else { return }
+    reached.store((), for: key(server))
     ports[server] = nil
     if let name = name() { reachedNames.store((), for: NamedPort(name: name, port: server.port)) }
+  }
+
+  private func key(_ server: Endpoint) -> QuickKey<Endpoint> {
+    QuickKey(server, hash: hasher.hash(server))
   }
 
   /// In order of first attempt.

@@ -30,6 +30,9 @@ package final class ClientOffer: Sendable {
   package let offersECH: Bool
   /// Whether it asks for signed certificate timestamps in both ways that a server can send them.
   package let asksForSCTs: Bool
+  package let offersEarlyData: Bool
+  /// The offer that this one equals but for the order of its extensions.
+  package let original: ClientOffer?
 
   package var showsATSOff: Bool { facts.showsATSOff }
   package var suites: [CipherSuite] { shape.suites.map(CipherSuite.init(rawValue:)) }
@@ -53,7 +56,28 @@ package final class ClientOffer: Sendable {
       hasGREASE: shape.hasGREASE, showsATSOff: stack != .other && offersLegacy)
     offersECH = shape.has(.encryptedClientHello)
     asksForSCTs = shape.has(.statusRequest) && shape.has(.signedCertificateTimestamp)
+    offersEarlyData = shape.has(.earlyData)
     self.ja4 = ja4
+    original = nil
+  }
+
+  private init(_ original: ClientOffer, shape: HelloShape) {
+    self.shape = shape
+    self.original = original
+    highestVersion = original.highestVersion
+    stack = original.stack
+    facts = original.facts
+    ja4 = original.ja4
+    offersECH = original.offersECH
+    asksForSCTs = original.asksForSCTs
+    offersEarlyData = original.offersEarlyData
+  }
+
+  /// Nil if that order would tell of another stack.
+  package func reordered(as extensions: [UInt16]) -> ClientOffer? {
+    var shape = shape
+    shape.extensions = extensions
+    return Self.isApple(shape) == (stack != .other) ? ClientOffer(self, shape: shape) : nil
   }
 
   private static let legacySuites: [CipherSuite] = [
@@ -75,7 +99,7 @@ package final class ClientOffer: Sendable {
   /// Other stacks offer the same suites as Apple's, so only the extensions can tell.
   private static func isApple(_ shape: HelloShape) -> Bool {
     // The server name is missing for an IP host, and ALPN when the caller sets none.
-    let order = shape.extensions.map(ExtensionType.init(rawValue:)).filter {
+    let order = shape.extensions.lazy.map(ExtensionType.init(rawValue:)).filter {
       $0 != .serverName && $0 != .alpn
     }
     let repeatsScheme =
@@ -91,4 +115,9 @@ package final class ClientOffer: Sendable {
       && order.starts(with: [.supportedGroups, .ecPointFormats])
       && order.dropFirst(2).allSatisfy(optionalInSecureTransport.contains)
   }
+}
+
+/// Hellos of one shape share an offer, so identity will do.
+extension ClientOffer: Equatable {
+  package static func == (left: ClientOffer, right: ClientOffer) -> Bool { left === right }
 }

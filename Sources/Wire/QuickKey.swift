@@ -13,7 +13,8 @@ public struct QuickKey<Value: Equatable>: Hashable {
 
   /// What `Dictionary` calls. The seed differs between dictionaries, and between their sizes.
   public func _rawHashValue(seed: Int) -> Int {
-    let product = (hash ^ UInt64(truncatingIfNeeded: seed)).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
+    let product = (hash ^ UInt64(truncatingIfNeeded: seed)).multipliedFullWidth(
+      by: 0x9E37_79B9_7F4A_7C15)
     return Int(truncatingIfNeeded: product.high ^ product.low)
   }
 }

@@ -16,6 +16,7 @@ package struct TextBuffer: ~Copyable {
   package var string: String { withReader { $0.text } }
   package var array: [UInt8] { withReader { $0.array } }
 
+  @inlinable
   package func withReader<Value, Failure: Error>(
     _ body: (ByteReader) throws(Failure) -> Value
   ) throws(Failure) -> Value {
@@ -23,7 +24,7 @@ package struct TextBuffer: ~Copyable {
     return try body(ByteReader(written.bytes))
   }
 
-  package mutating func removeAll() { count = 0 }
+  @inlinable package mutating func removeAll() { count = 0 }
 
   @inlinable @inline(__always)
   package mutating func write(byte: UInt8) {
@@ -40,6 +41,12 @@ package struct TextBuffer: ~Copyable {
   package mutating func write(_ text: String) {
     var text = text
     text.withUTF8 { write(UnsafeRawBufferPointer($0)) }
+  }
+
+  /// The integer's own bytes, for building a cache's key.
+  @inlinable @inline(__always)
+  package mutating func write<Value: FixedWidthInteger & BitwiseCopyable>(raw value: Value) {
+    claim(MemoryLayout<Value>.size).storeBytes(of: value, as: Value.self)
   }
 
   @inlinable

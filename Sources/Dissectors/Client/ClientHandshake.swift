@@ -194,8 +194,9 @@ package final class ClientHandshake {
     guard let random, let shared = key?.sharedSecret(with: peerKey) else { return end(.malformed) }
     let crypto = observer.crypto
     func derive(_ secret: [UInt8], _ label: String, _ messages: [UInt8]) -> [UInt8] {
-      let label = KeyLabel(label, context: crypto.digest(hash, messages), byteCount: hash.byteCount)
-      return crypto.expand(hash, secret: secret, label: label)
+      crypto.expand(
+        hash, secret: secret, label: label, context: crypto.digest(hash, messages),
+        byteCount: hash.byteCount)
     }
     let early = crypto.extract(hash, salt: [], from: Array(repeating: 0, count: hash.byteCount))
     let handshake = crypto.extract(hash, salt: derive(early, "derived", []), from: shared)

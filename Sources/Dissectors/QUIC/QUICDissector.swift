@@ -45,6 +45,7 @@ final class QUICDissector: DatagramDissector {
   private var clientSide: Side?
   /// The connection id that the Initial keys come from, and the one before a Retry.
   private var keyedID: [UInt8] = []
+  private var secrets: QUICKeys.InitialSecrets?
   private var originalID: [UInt8]?
   private var clientID: [UInt8] = []
   /// Handshake packets that came before the ServerHello or before their secret.
@@ -123,15 +124,15 @@ final class QUICDissector: DatagramDissector {
     log.finish(
       flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
       sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
-    observer.report(
-      log.takeObservation(), chain: log.pooledChain(in: observer), of: flow, clientSide: clientSide)
+    let chain = log.pooledChain(in: observer)
+    observer.report(&log.observation, chain: chain, of: flow, clientSide: clientSide)
     return Conclusion(isRecognised: true)
   }
 
   private func isAbandoned(_ flow: Flow) -> Bool {
     guard log.observation.offer != nil, clientData.count == 0, !flow.isCut, !flow.wasEvicted
     else { return false }
-    guard log.observation.endingStep == nil else { return log.hasClientHungUp }
+    guard !log.mayHaveEndingStep else { return log.hasClientHungUp }
     return client.hasSentHandshakePacket || flow.quietMicroseconds >= Self.abandonedMicroseconds
   }
 
@@ -192,8 +193,13 @@ final class QUICDissector: DatagramDissector {
     withDirection(role) { direction in
       // A server may answer in a compatible version (RFC 9368), which changes the keys.
       if direction.initial.keys?.version != header.version {
-        direction.initial.keys = QUICKeys(
-          initialOf: role, connectionID: keyedID, version: header.version, crypto: observer.crypto)
+        if secrets?.version != header.version {
+          secrets = QUICKeys.InitialSecrets(
+            keyedID, version: header.version, crypto: observer.crypto)
+        }
+        direction.initial.keys = secrets.map {
+          QUICKeys(initialOf: role, $0, crypto: observer.crypto)
+        }
       }
       return open(packet, header, at: &direction.initial, from: role, at: moment)
     }
@@ -205,9 +211,9 @@ final class QUICDissector: DatagramDissector {
   ) -> Bool {
     let destination = packet.prefix(header.destinationID.upperBound).dropFirst(6).array
     guard destination != originalID else { return true }
-    var keys = QUICKeys(
-      initialOf: .client, connectionID: destination, version: header.version,
-      crypto: observer.crypto)
+    let fresh = QUICKeys.InitialSecrets(
+      destination, version: header.version, crypto: observer.crypto)
+    var keys = QUICKeys(initialOf: .client, fresh, crypto: observer.crypto)
     guard let frames = keys.open(packet, header: header, crypto: observer.crypto) else {
       return true
     }
@@ -222,6 +228,7 @@ final class QUICDissector: DatagramDissector {
     }
     clientSide = side
     keyedID = destination
+    secrets = fresh
     clientID = source
     tag = Self.tag(for: destination)
     client = Direction(initial: Level(keys: keys))

@@ -59,7 +59,8 @@ package struct QUICKeys {
   package init(secret: [UInt8], cipher: AEAD, version: QUICVersion, crypto: any CryptoProvider) {
     let labels =
       cipher == .aes128GCM && !version.isVersion2
-      ? Self.usualLabels : KeyLabels(prefix: version.isVersion2 ? "quicv2 " : "quic ", cipher: cipher)
+      ? Self.usualLabels
+      : KeyLabels(prefix: version.isVersion2 ? "quicv2 " : "quic ", cipher: cipher)
     traffic = TrafficKeys(secret: secret, cipher: cipher, labels: labels, crypto: crypto)
     headerKey = crypto.expand(cipher.hash, secret: secret, label: labels.headerKey)
     self.version = version
@@ -68,7 +69,9 @@ package struct QUICKeys {
   package init(
     initialOf role: Role, connectionID: [UInt8], version: QUICVersion, crypto: any CryptoProvider
   ) {
-    self.init(initialOf: role, InitialSecrets(connectionID, version: version, crypto: crypto), crypto: crypto)
+    self.init(
+      initialOf: role, InitialSecrets(connectionID, version: version, crypto: crypto),
+      crypto: crypto)
   }
 
   init(initialOf role: Role, _ secrets: InitialSecrets, crypto: any CryptoProvider) {

@@ -86,6 +86,12 @@ extension CryptoProvider {
   package func expand(_ hash: HashFunction, secret: [UInt8], label: KeyLabel) -> [UInt8] {
     expand(hash, secret: secret, info: label.info, byteCount: label.byteCount)
   }
+
+  package func expand(
+    _ hash: HashFunction, secret: [UInt8], label: String, context: [UInt8] = [], byteCount: Int
+  ) -> [UInt8] {
+    expand(hash, secret: secret, label: KeyLabel(label, context: context, byteCount: byteCount))
+  }
 }
 
 /// The keys that protect one direction of a handshake (RFC 8446 §7.3).
@@ -95,7 +101,8 @@ package struct TrafficKeys {
   package let iv: [UInt8]
 
   /// Nil for `labels` means those of TLS.
-  package init(secret: [UInt8], cipher: AEAD, labels: KeyLabels? = nil, crypto: any CryptoProvider) {
+  package init(secret: [UInt8], cipher: AEAD, labels: KeyLabels? = nil, crypto: any CryptoProvider)
+  {
     let labels = labels ?? KeyLabels(prefix: "", cipher: cipher)
     self.cipher = cipher
     key = crypto.expand(cipher.hash, secret: secret, label: labels.key)

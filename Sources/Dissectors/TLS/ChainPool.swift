@@ -6,7 +6,18 @@ struct ChainPool {
   static let byteLimit: Int = 8 << 20
 
   private let hasher: QuickHash = QuickHash()
-  private var chains: RecentCache<UInt64, SentChain> = RecentCache(capacity: byteLimit)
+  private var chains: RecentCache<QuickKey<UInt64>, SentChain> = RecentCache(capacity: byteLimit)
+
+  /// A few issuers sign most leaves, so chains share their bytes.
+  private var issuers: RecentCache<QuickKey<UInt64>, [UInt8]> = RecentCache(capacity: 1 << 20)
+
+  private mutating func issuer(_ der: ByteReader) -> [UInt8] {
+    let key = QuickKey(hash: hasher.hash(der.dropFirst(der.count - 48)))
+    if let known = issuers.value(for: key), der.equals(known) { return known }
+    let copy = der.array
+    issuers.store(copy, for: key, cost: copy.count + 64)
+    return copy
+  }
 
   /// Takes a Certificate message's list. Nil when it holds too many certificates.
   mutating func chain(in list: ByteReader, hasExtensions: Bool) throws(ParseError) -> SentChain? {
@@ -25,15 +36,15 @@ struct ChainPool {
       count += 1
     }
     guard count <= SentChain.certificateLimit else { return nil }
-    if let known = chains.value(for: hash), known.certificates.count == count {
+    if let known = chains.value(for: QuickKey(hash: hash)), known.certificates.count == count {
       var matchCount = 0
       try forEachCertificate { if $0.equals(known.certificates[matchCount]) { matchCount += 1 } }
       if matchCount == count { return known }
     }
     var certificates: [[UInt8]] = []
-    try forEachCertificate { certificates.append($0.array) }
+    try forEachCertificate { certificates.append(certificates.isEmpty ? $0.array : issuer($0)) }
     let chain = SentChain(certificates: certificates)
-    chains.store(chain, for: hash, cost: list.count + 256)
+    chains.store(chain, for: QuickKey(hash: hash), cost: list.count + 256)
     return chain
   }
 
@@ -44,7 +55,7 @@ struct ChainPool {
     for case let part? in [attachments.ocspResponse, attachments.timestampList] {
       hash = hasher.mix(hash, part.withReader(hasher.hash))
     }
-    if let known = chains.value(for: hash), known.certificates == bare.certificates,
+    if let known = chains.value(for: QuickKey(hash: hash)), known.certificates == bare.certificates,
       known.ocspResponse == attachments.ocspResponse,
       known.timestampList == attachments.timestampList
     {
@@ -53,7 +64,7 @@ struct ChainPool {
     let chain = SentChain(
       certificates: bare.certificates, ocspResponse: attachments.ocspResponse,
       timestampList: attachments.timestampList)
-    chains.store(chain, for: hash, cost: chain.byteCount + 256)
+    chains.store(chain, for: QuickKey(hash: hash), cost: chain.byteCount + 256)
     return chain
   }
 }

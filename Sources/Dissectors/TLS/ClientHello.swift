@@ -1,55 +1,89 @@
 import Evidence
 import Wire
 
-/// RFC 8446 §4.1.2.
-package struct ClientHello {
+/// RFC 8446 §4.1.2. Its lists stay where they are, since nearly every hello has a known shape.
+package struct ClientHello: ~Escapable {
   /// How many entries of each list are kept; several times what any client sends.
   package static let listLimit: Int = 2048
 
-  package var shape: HelloShape = HelloShape(legacyVersion: .tls12)
-  package var random: ClientRandom?
+  let legacyVersion: ProtocolVersion
+  let random: ClientRandom
   /// The first bytes of a session id, enough to see whether the server echoes it.
-  package var sessionIDPrefix: UInt64?
-  package var serverName: String?
+  let sessionIDPrefix: UInt64?
+  private(set) var serverName: String?
+  private(set) var certificateCompression: UInt16?
+  let suites: ByteReader
+  private(set) var versions: ByteReader
+  private(set) var groups: ByteReader
+  private(set) var signatureSchemes: ByteReader
+  private(set) var firstALPN: ByteReader
+  private let extensions: ByteReader
 
-  init() {}
-
-  package init(parsing body: ByteReader) throws(ParseError) { try replace(byParsing: body) }
-
-  /// Reuses this hello's lists, since allocating them costs more than the parse.
-  mutating func replace(byParsing body: ByteReader) throws(ParseError) {
+  @_lifetime(copy body)
+  package init(parsing body: ByteReader) throws(ParseError) {
     var input = body
-    shape.empty()
-    serverName = nil
-    shape.legacyVersion = ProtocolVersion(rawValue: try input.read())
+    legacyVersion = ProtocolVersion(rawValue: try input.read())
     random = try ClientRandom(parsing: &input)
     sessionIDPrefix = try input.readVector(lengthBytes: 1).peek()
-    let suites = try input.readVector(lengthBytes: 2)
-    shape.hasGREASE = suites.peek(UInt16.self)?.isGREASE ?? false
-    Self.read(suites, into: &shape.suites)
+    suites = try input.readVector(lengthBytes: 2)
     _ = try input.readVector(lengthBytes: 1)
-    guard !input.isEmpty else { return }
-    try forEachExtension(in: input.readVector(lengthBytes: 2)) { type, data throws(ParseError) in
-      guard !type.rawValue.isGREASE, shape.extensions.count < Self.listLimit else { return }
-      shape.extensions.append(type.rawValue)
-      // Only a damaged name could change a verdict, so other damage is passed over.
-      if type == .serverName { try readServerName(data) } else { try? read(type, data) }
+    extensions = input.isEmpty ? input : try input.readVector(lengthBytes: 2)
+    versions = body.prefix(0)
+    groups = versions
+    signatureSchemes = versions
+    firstALPN = versions
+    var list = extensions
+    while !list.isEmpty {
+      let type = ExtensionType(rawValue: try list.read())
+      var data = try list.readVector(lengthBytes: 2)
+      do throws(ParseError) {
+        switch type {
+        case .serverName: try readServerName(data)
+        case .supportedVersions: versions = try data.readVector(lengthBytes: 1)
+        case .supportedGroups: groups = try data.readVector(lengthBytes: 2)
+        case .signatureAlgorithms: signatureSchemes = try data.readVector(lengthBytes: 2)
+        case .compressCertificate: certificateCompression = data.peek(at: 1)
+        case .alpn where firstALPN.isEmpty: firstALPN = try firstProtocolName(in: data)
+        default: break
+        }
+      } catch {
+        // Only a damaged name could change a verdict, so other damage is passed over.
+        if type == .serverName { throw error }
+      }
     }
   }
 
-  /// The SSL 2 form, which older clients also use to offer TLS (RFC 5246 §E.2).
-  init(parsingSSL2 body: ByteReader) throws(ParseError) {
-    var input = body
-    shape = HelloShape(legacyVersion: ProtocolVersion(rawValue: try input.read()))
-    let specsLength = try input.readInteger(byteCount: 2)
-    try input.skip(4)
-    var specs = try input.readSlice(specsLength).prefix(3 * Self.listLimit)
-    while let spec = try? specs.readInteger(byteCount: 3) {
-      if let suite = UInt16(exactly: spec) { shape.suites.append(suite) }
+  var hasGREASE: Bool { suites.peek(UInt16.self)?.isGREASE ?? false }
+
+  package var shape: HelloShape {
+    var shape = HelloShape(legacyVersion: legacyVersion)
+    shape.suites = Self.values(in: suites)
+    forEachExtensionType { shape.extensions.append($0) }
+    shape.versions = Self.values(in: versions)
+    shape.groups = Self.values(in: groups)
+    shape.signatureSchemes = Self.values(in: signatureSchemes)
+    shape.certificateCompression = certificateCompression
+    shape.firstALPN = firstALPN.array
+    shape.hasGREASE = hasGREASE
+    return shape
+  }
+
+  /// In order, and without GREASE.
+  @inline(__always)
+  func forEachExtensionType(_ visit: (UInt16) -> Void) {
+    var offset = 0
+    var count = 0
+    while count < Self.listLimit, let header = extensions.peek(UInt32.self, at: offset) {
+      offset += 4 + Int(header & 0xFFFF)
+      let type = UInt16(header >> 16)
+      guard !type.isGREASE else { continue }
+      count += 1
+      visit(type)
     }
   }
 
   /// RFC 6066 §3.
+  @_lifetime(self: copy self)
   private mutating func readServerName(_ data: ByteReader) throws(ParseError) {
     guard !data.isEmpty else { return }
     var input = data
@@ -63,24 +97,25 @@ package struct ClientHello {
     }
   }
 
-  private mutating func read(_ type: ExtensionType, _ data: ByteReader) throws(ParseError) {
-    var input = data
-    switch type {
-    case .supportedVersions: Self.read(try input.readVector(lengthBytes: 1), into: &shape.versions)
-    case .supportedGroups: Self.read(try input.readVector(lengthBytes: 2), into: &shape.groups)
-    case .signatureAlgorithms:
-      Self.read(try input.readVector(lengthBytes: 2), into: &shape.signatureSchemes)
-    case .compressCertificate: shape.certificateCompression = input.peek(at: 1)
-    case .alpn where shape.firstALPN.isEmpty:
-      shape.firstALPN.append(bytes: try firstProtocolName(in: data))
-    default: break
-    }
-  }
-
-  private static func read(_ list: ByteReader, into values: inout [UInt16]) {
-    if !values.isEmpty { values.removeAll(keepingCapacity: true) }
+  private static func values(in list: ByteReader) -> [UInt16] {
+    var values: [UInt16] = []
     for offset in stride(from: 0, to: min(list.count, 2 * listLimit), by: 2) {
       if let value: UInt16 = list.peek(at: offset), !value.isGREASE { values.append(value) }
+    }
+    return values
+  }
+}
+
+extension HelloShape {
+  /// The SSL 2 form, which older clients also use to offer TLS (RFC 5246 §E.2).
+  init(parsingSSL2 body: ByteReader) throws(ParseError) {
+    var input = body
+    self.init(legacyVersion: ProtocolVersion(rawValue: try input.read()))
+    let specsLength = try input.readInteger(byteCount: 2)
+    try input.skip(4)
+    var specs = try input.readSlice(specsLength).prefix(3 * ClientHello.listLimit)
+    while let spec = try? specs.readInteger(byteCount: 3) {
+      if let suite = UInt16(exactly: spec) { suites.append(suite) }
     }
   }
 }

@@ -20,7 +20,7 @@ extension HandshakeLog {
   /// Who ended a handshake that did not succeed. Hanging up counts only when `isWhole` says that
   /// no packet was missed, since the handshake could have finished unseen.
   func failure(isWhole: Bool) -> Observation.Outcome {
-    guard let step = observation.endingStep else { return .incomplete }
+    guard mayHaveEndingStep, let step = observation.endingStep else { return .incomplete }
     if step.isHangUp {
       guard isWhole, observation.offer != nil, step.sender == .server || negotiation != nil
       else { return .incomplete }
@@ -30,11 +30,11 @@ extension HandshakeLog {
 
   /// Whether the client hung up first, and nobody objected to anything.
   var hasClientHungUp: Bool {
-    guard observation.offer != nil, let step = observation.endingStep else { return false }
+    guard mayHaveEndingStep, observation.offer != nil, let step = observation.endingStep else {
+      return false
+    }
     return step.isHangUp && step.sender == .client
   }
-
-  var isFromApple: Bool { observation.offer.map { $0.stack != .other } ?? false }
 
   /// `hasSentData` says that the client finished the handshake, and then sent more than an alert.
   func deviceAnswer(hasSentData: Bool) -> DeviceAnswer? {

@@ -6,10 +6,14 @@ import Wire
 /// the two directions may arrive in any order.
 final class HandshakeLog {
   var observation: Observation
-  var negotiation: Negotiation?
+  var negotiation: Negotiation? {
+    didSet { isTLS13 = negotiation?.version == .tls13 }
+  }
+  private(set) var isTLS13: Bool = false
   private(set) var sentChain: SentChain?
   private var attachments: LeafAttachments = LeafAttachments()
   private(set) var clientRandom: ClientRandom?
+  private(set) var isFromApple: Bool = false
   private(set) var hasRetryRequest: Bool = false
   /// Whether the server has sent everything that a verdict looks at.
   private(set) var isServerFlightComplete: Bool = false
@@ -21,11 +25,12 @@ final class HandshakeLog {
   private var isRawKey: Bool = false
   /// A bit for each kind of step from each side, since progress is asked after every packet.
   private var recorded: UInt64 = 0
+  /// False spares the search for one.
+  private(set) var mayHaveEndingStep: Bool = false
 
   init(kind: Observation.Kind) { observation = Observation(kind: kind) }
 
   var showsHello: Bool { observation.offer != nil || negotiation != nil || hasRetryRequest }
-  var isTLS13: Bool { negotiation?.version == .tls13 }
 
   /// The certificates with the staple and timestamps that came beside them.
   func pooledChain(in observer: Observer) -> SentChain? {
@@ -42,12 +47,13 @@ final class HandshakeLog {
     guard observation.steps.count < Step.limit || !has(kind, from: sender) else { return }
     if observation.steps.count == 1 { observation.steps.reserveCapacity(12) }
     recorded |= Self.bit(for: kind, from: sender)
-    observation.steps.append(Step(kind, from: sender, at: moment, alert: alert))
+    let step = Step(kind, from: sender, at: moment, alert: alert)
+    if step.isHangUp || step.isObjection { mayHaveEndingStep = true }
+    observation.steps.append(step)
   }
 
   /// Hands over what has been gathered, and starts on an empty observation.
   func takeObservation() -> Observation {
-    observation.clientRandom = clientRandom
     recorded = 0
     return exchange(&observation, with: Observation(kind: observation.kind))
   }
@@ -70,10 +76,7 @@ final class HandshakeLog {
     var kind = Step.Kind(type)
     do throws(ParseError) {
       if sender == .client {
-        if type == .clientHello {
-          try observer.latestHello.replace(byParsing: body)
-          takeLatestHello(of: observer)
-        }
+        if type == .clientHello { take(try ClientHello(parsing: body), observer: observer) }
       } else if serverObstacle != nil {
         return
       } else if type == .serverHello {
@@ -90,14 +93,19 @@ final class HandshakeLog {
     if let kind { record(kind, from: sender, at: moment) }
   }
 
-  func takeLatestHello(of observer: Observer) {
+  private func take(_ hello: ClientHello, observer: Observer) {
     // A hello sent again after QUIC's Version Negotiation has a new random.
-    if negotiation == nil || clientRandom == nil { clientRandom = observer.latestHello.random }
+    if negotiation == nil || clientRandom == nil { clientRandom = hello.random }
     guard observation.offer == nil else { return }
-    observation.offer = observer.offers.offer(
-      for: observer.latestHello.shape, isQUIC: observation.kind == .quic, crypto: observer.crypto)
-    observation.serverName = observer.latestHello.serverName
-    offeredSessionID = observer.latestHello.sessionIDPrefix
+    take(
+      observer.offers.offer(for: hello, isQUIC: observation.kind == .quic, crypto: observer.crypto))
+    observation.serverName = hello.serverName
+    offeredSessionID = hello.sessionIDPrefix
+  }
+
+  func take(_ offer: ClientOffer) {
+    observation.offer = offer
+    isFromApple = offer.stack != .other
   }
 
   /// SSL 2's SERVER-HELLO holds the certificate itself.
@@ -193,6 +201,7 @@ final class HandshakeLog {
   /// Fills in the observation's evidence. `sealedBy` says why encrypted messages stayed unread.
   func finish(_ flow: Flow, outcome: Observation.Outcome, sealedBy seal: Obstacle?) {
     observation.outcome = outcome
+    observation.clientRandom = clientRandom
     if let offer = observation.offer {
       observation.clientStack = offer.stack
       observation.ja4 = offer.ja4

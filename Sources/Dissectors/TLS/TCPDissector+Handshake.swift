@@ -45,16 +45,16 @@ extension TCPDissector {
 
   /// Whether Apple's stack may yet show what it made of the certificate.
   private func awaitsDevice(_ client: Lane) -> Bool {
-    guard log.isFromApple, let tls = client.tls, !tls.isBlind, !tls.hasSentAlert,
+    guard log.isFromApple, client.tls?.isBlind == false, client.tls?.hasSentAlert == false,
       !log.has(.close, from: .client)
     else { return false }
-    return !hasSentData(client) && !(log.isTLS13 && tls.clientFlight.stage == .alerted)
+    return !hasSentData(client) && !(log.isTLS13 && client.tls?.clientFlight.stage == .alerted)
   }
 
   /// Whether the client finished the handshake, and then sent a record that is no alert.
   private func hasSentData(_ client: Lane) -> Bool {
-    guard let tls = client.tls else { return false }
-    return log.isTLS13 ? tls.clientFlight.stage == .sentData : tls.hasSentApplicationData
+    log.isTLS13
+      ? client.tls?.clientFlight.stage == .sentData : client.tls?.hasSentApplicationData == true
   }
 
   /// A TLS 1.3 server judges a client's certificate after the client has finished.
@@ -91,8 +91,9 @@ extension TCPDissector {
         log.record(.notTLS, from: .server, at: latest)
       }
     }
-    let mayHaveFinished = client.tls.map { $0.hasFinished || $0.hasSentEarlyData && log.isTLS13 }
-    let isWhole = client.isWhole && server.isWhole && !flow.isCut && mayHaveFinished != true
+    let mayHaveFinished =
+      client.tls?.hasFinished == true || client.tls?.hasSentEarlyData == true && log.isTLS13
+    let isWhole = client.isWhole && server.isWhole && !flow.isCut && !mayHaveFinished
     var isRefused = log.has(.fatalAlert, from: .server)
     if mayRefuseLate(client), let moment = server.tls?.lateAlert, !isRefused {
       log.record(.encryptedAlert, from: .server, at: moment)

@@ -2,7 +2,7 @@ import Evidence
 import Wire
 
 /// One direction of TLS over TCP: its records, and the messages and alerts in them.
-final class TLSLane {
+struct TLSLane {
   let role: Role
   /// Whether it has sent the records that end its part of a successful handshake.
   private(set) var hasFinished: Bool = false
@@ -38,7 +38,7 @@ final class TLSLane {
   var hasOpenedAllItCan: Bool { sealed?.isWorthFeeding == false }
   var seal: Obstacle? { sealed?.obstacle }
 
-  func receive(
+  mutating func receive(
     _ bytes: ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
   ) {
     var input = bytes
@@ -53,7 +53,7 @@ final class TLSLane {
     if !isWellFormed { goBlind(.malformed, log: log) }
   }
 
-  func goBlind(_ obstacle: Obstacle, log: HandshakeLog) {
+  mutating func goBlind(_ obstacle: Obstacle, log: HandshakeLog) {
     isBlind = true
     assembler = MessageAssembler()
     partial = []
@@ -67,7 +67,7 @@ final class TLSLane {
     sealed?.open(into: log, observer: observer)
   }
 
-  private func read(
+  private mutating func read(
     _ header: RecordDeframer.Header, _ piece: ByteReader, offset: Int, at moment: Moment,
     log: HandshakeLog, observer: Observer
   ) {
@@ -114,10 +114,10 @@ final class TLSLane {
       || log.observation.offer?.highestVersion != .tls13
   }
 
-  private func noteSealedRecord(
+  private mutating func noteSealedRecord(
     _ header: RecordDeframer.Header, at moment: Moment, log: HandshakeLog, observer: Observer
   ) {
-    let offersEarlyData = role == .client && log.observation.offer?.shape.has(.earlyData) == true
+    let offersEarlyData = role == .client && log.observation.offer?.offersEarlyData == true
     if role == .client {
       clientFlight.add(length: header.length, mayBeEarlyData: offersEarlyData)
     } else if serverFlight.add(length: header.length) {
@@ -142,7 +142,7 @@ final class TLSLane {
   }
 
   @_lifetime(input: copy input)
-  private func readSSL2Hello(
+  private mutating func readSSL2Hello(
     _ input: inout ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
   ) {
     if partial.count < 2 { partial.append(bytes: input.read(upTo: 2 - partial.count)) }
@@ -151,10 +151,10 @@ final class TLSLane {
     partial.append(bytes: input.read(upTo: length - partial.count))
     guard partial.count == length else { return }
     do throws(ParseError) {
-      try partial.withReader { record throws(ParseError) in
+      try partial.withReader { [role] record throws(ParseError) in
         guard role == .client else { return try log.takeSSL2ServerHello(record.dropFirst(3)) }
-        observer.latestHello = try ClientHello(parsingSSL2: record.dropFirst(3))
-        log.takeLatestHello(of: observer)
+        let shape = try HelloShape(parsingSSL2: record.dropFirst(3))
+        log.take(ClientOffer(shape, isQUIC: false, crypto: observer.crypto))
       }
       log.record(role == .client ? .clientHello : .serverHello, from: role, at: moment)
     } catch {

@@ -7,45 +7,88 @@ struct Route: Hashable {
   var nextHeader: UInt8
 }
 
+extension Route {
+  @inline(__always)
+  fileprivate init(ipv4 bytes: ByteReader) throws(ParseError) {
+    destination = IPAddress(v4: try bytes.get(at: 16))
+    source = IPAddress(v4: try bytes.get(at: 12))
+    nextHeader = try bytes.get(at: 9)
+  }
+
+  @inline(__always)
+  fileprivate init(ipv6 bytes: ByteReader) throws(ParseError) {
+    destination = IPAddress(high: try bytes.get(at: 24), low: try bytes.get(at: 32))
+    source = IPAddress(high: try bytes.get(at: 8), low: try bytes.get(at: 16))
+    nextHeader = try bytes.get(at: 6)
+  }
+}
+
 extension PacketDecoder {
   /// Takes the version from the packet, because link layers are seen to mislabel it.
   func decodeIP(_ bytes: ByteReader) throws(ParseError) {
     try descend()
     switch try bytes.get(UInt8.self, at: 0) >> 4 {
     case 4: try decodeIPv4(bytes)
-    case 6: try decodeIPv6(bytes)
+    case 6:
+      let route = try Route(ipv6: bytes)
+      try decode(payload(ofIPv6: bytes), along: route)
     default: throw .malformed
     }
   }
 
+  /// A short way for nearly all packets, through the same layers but with no call between them.
+  /// Returns false, having done nothing, unless the frame is unfragmented TCP straight over IP.
+  @inline(__always)
+  func decodePlainTCP(inEthernet frame: ByteReader) throws(ParseError) -> Bool {
+    let packet = frame.dropFirst(14)
+    let tcp = IPProtocol.tcp.rawValue
+    let route: Route
+    let payload: ByteReader
+    switch (frame.peek(at: 12).map(EtherType.init), (packet.peek(UInt8.self) ?? 0) >> 4) {
+    case (.ipv4, 4) where packet.peek(at: 9) == tcp && !Self.isFragment(ipv4: packet):
+      route = try Route(ipv4: packet)
+      payload = try self.payload(ofIPv4: packet)
+    case (.ipv6, 6) where packet.peek(at: 6) == tcp:
+      route = try Route(ipv6: packet)
+      payload = try self.payload(ofIPv6: packet)
+    default: return false
+    }
+    try decodeTCP(payload, along: route)
+    return true
+  }
+
   private func decodeIPv4(_ bytes: ByteReader) throws(ParseError) {
-    let headerLength = Int(try bytes.get(UInt8.self, at: 0) & 15) * 4
-    let totalLength = Int(try bytes.get(UInt16.self, at: 2))
-    let route = Route(
-      source: IPAddress(v4: try bytes.get(at: 12)),
-      destination: IPAddress(v4: try bytes.get(at: 16)), nextHeader: try bytes.get(at: 9))
-    guard headerLength >= 20 else { throw .malformed }
-    var payload = limit(bytes, toStatedLength: totalLength)
-    try payload.skip(headerLength)
+    let route = try Route(ipv4: bytes)
+    let payload = try payload(ofIPv4: bytes)
+    guard Self.isFragment(ipv4: bytes) else { return try decode(payload, along: route) }
     let fragment = try bytes.get(UInt16.self, at: 6)
-    guard fragment & 0x3FFF != 0 else { return try decode(payload, along: route) }
     try reassemble(
       payload, along: route, nextHeader: route.nextHeader,
       id: UInt32(bytes.get(UInt16.self, at: 4)),
       offset: Int(fragment & 0x1FFF) * 8, isLast: fragment & 0x2000 == 0)
   }
 
-  private func decodeIPv6(_ bytes: ByteReader) throws(ParseError) {
-    let route = Route(
-      source: IPAddress(high: try bytes.get(at: 8), low: try bytes.get(at: 16)),
-      destination: IPAddress(high: try bytes.get(at: 24), low: try bytes.get(at: 32)),
-      nextHeader: try bytes.get(at: 6))
-    let length = Int(try bytes.get(UInt16.self, at: 4))
-    try decode(limit(bytes.dropFirst(40), toStatedLength: length), along: route)
+  @inline(__always)
+  private static func isFragment(ipv4 bytes: ByteReader) -> Bool {
+    (bytes.peek(UInt16.self, at: 6) ?? 0) & 0x3FFF != 0
+  }
+
+  @inline(__always) @_lifetime(copy bytes)
+  private func payload(ofIPv4 bytes: ByteReader) throws(ParseError) -> ByteReader {
+    let headerLength = Int(try bytes.get(UInt8.self, at: 0) & 15) * 4
+    guard headerLength >= 20 else { throw .malformed }
+    var payload = limit(bytes, toStatedLength: Int(try bytes.get(UInt16.self, at: 2)))
+    try payload.skip(headerLength)
+    return payload
+  }
+
+  @inline(__always) @_lifetime(copy bytes)
+  private func payload(ofIPv6 bytes: ByteReader) throws(ParseError) -> ByteReader {
+    limit(bytes.dropFirst(40), toStatedLength: Int(try bytes.get(UInt16.self, at: 4)))
   }
 
   /// Drops link padding. A length of 0 comes from segmentation offload and means "all of it".
-  @_lifetime(copy bytes)
+  @inline(__always) @_lifetime(copy bytes)
   private func limit(_ bytes: ByteReader, toStatedLength length: Int) -> ByteReader {
     guard length > 0 else { return bytes }
     cutByteCount = max(length - bytes.count, 0)
@@ -103,6 +146,7 @@ extension PacketDecoder {
     try whole.payload.withReader { payload throws(ParseError) in try decode(payload, along: inner) }
   }
 
+  @inline(__always)
   private func decodeTCP(_ bytes: ByteReader, along route: Route) throws(ParseError) {
     let offsetAndFlags = try bytes.get(UInt16.self, at: 12)
     let headerLength = Int(offsetAndFlags >> 12) * 4

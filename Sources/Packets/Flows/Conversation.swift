@@ -20,11 +20,10 @@ final class Conversation {
   private var earlyReset: (side: Side, sequence: SequenceNumber, moment: Moment)?
   private var hasHeardPayload: Bool = false
 
-  init(_ flow: Flow, isResumed: Bool, catalog: any ProtocolCatalog) {
+  init(_ flow: consuming Flow, isResumed: Bool, catalog: any ProtocolCatalog) {
     self.isResumed = isResumed
-    self.flow = flow
     latest = flow.opened
-    if flow.transport == .tcp {
+    if case .tcp = flow.transport {
       let made =
         isResumed ? catalog.resumeStreamDissector(for: flow) : catalog.makeStreamDissector()
       dissector = made
@@ -36,6 +35,7 @@ final class Conversation {
       stream = nil
       datagrams = made
     }
+    self.flow = flow
   }
 
   var isClosed: Bool { wasReset || forward.hasEnded && backward.hasEnded }

@@ -22,7 +22,9 @@ extension FlowTracker {
         return table.touch(index, in: stage, clock: clock)
       }
     }
-    follow(segment, payload, of: key, at: found, sourceIsLower: FlowKey.isLower(source, than: destination))
+    follow(
+      segment, payload, of: key, at: found,
+      sourceIsLower: FlowKey.isLower(source, than: destination))
   }
 
   /// Spares asking the catalog about every segment.
@@ -34,7 +36,8 @@ extension FlowTracker {
 
   @inline(never)
   private func follow(
-    _ segment: TCPSegment, _ payload: ByteReader, of key: FlowKey, at known: Int?, sourceIsLower: Bool
+    _ segment: TCPSegment, _ payload: ByteReader, of key: FlowKey, at known: Int?,
+    sourceIsLower: Bool
   ) {
     var found = known
     if let index = found, opensNewConnection(segment, payload, sourceIsLower, at: index) {
@@ -42,7 +45,9 @@ extension FlowTracker {
       found = nil
     }
     let isSYN = segment.flags.contains(.syn)
-    if segment.flags.contains([.syn, .ack]) { catalog.connected(to: sourceIsLower ? key.lower : key.upper) }
+    if segment.flags.contains([.syn, .ack]) {
+      catalog.connected(to: sourceIsLower ? key.lower : key.upper)
+    }
     if found == nil, segment.flags.contains(.reset) || !isSYN && segment.payloadLength == 0 {
       return
     }

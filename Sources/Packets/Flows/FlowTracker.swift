@@ -110,7 +110,7 @@ package final class FlowTracker {
       if let start = table[index].initiatorStart { conversation.begin(.initiator, at: start) }
       if let start = table[index].responderStart { conversation.begin(.responder, at: start) }
     }
-    if transport == .udp { activeDatagramFlowCount += 1 }
+    if case .udp = transport { activeDatagramFlowCount += 1 }
     table[index].conversation = conversation
     table.move(index, to: .active, clock: clock)
     if table.count(in: .active) + table.count(in: .draining) > FlowLimits.activeCount {
@@ -145,7 +145,7 @@ package final class FlowTracker {
   private func conclude(_ index: Int) {
     guard let conversation = table[index].conversation.take() else { return }
     bufferedByteCount -= conversation.accountedByteCount
-    if conversation.flow.transport == .udp { activeDatagramFlowCount -= 1 }
+    if conversation.datagrams != nil { activeDatagramFlowCount -= 1 }
     conversation.flow.quietMicroseconds = clock - table[index].lastSeen
     conversation.flow.spareID = flowCount + 1
     let conclusion = conversation.conclude()
