@@ -11,6 +11,8 @@ package final class Browser {
   fileprivate struct Inbox {
     var policy: PolicySummary?
     var records: [ConnectionRecord] = []
+    /// Of every connection, kept or not.
+    var totals: Closing = Closing()
     var activity: String?
     var isOpen: Bool = true
   }
@@ -53,23 +55,22 @@ package final class Browser {
   private func waitForEnd() { hasEnded = hasEnded || ended.receive() == true }
 
   private static func run(_ screen: Screen, title: String, jury: Jury, inbox: Locked<Inbox>) {
-    let navigator = Navigator(pages: Pages(jury: jury, policy: jury.summary))
+    let navigator = Navigator()
     var waiting: ArraySlice<ConnectionRecord> = []
     while !navigator.hasQuit, !Signals.isStopRequested {
       let news = inbox.use { inbox in
-        defer { inbox.records = [] }
+        defer { if waiting.isEmpty { inbox.records = [] } }
         return inbox
       }
-      if let policy = news.policy { navigator.pages.policy = policy }
-      waiting += news.records
-      navigator.add(waiting.prefix(batchSize))
+      if navigator.pages == nil { navigator.pages = news.policy.map { Pages(jury: jury, policy: $0) } }
+      if waiting.isEmpty { waiting = news.records[...] }
+navigator.add(waiting.prefix(batchSize))
       waiting = waiting.dropFirst(batchSize)
       let size = screen.size
       navigator.visibleRowCount = max(size.height - Frame.fixedRowCount, 1)
-      let heading = "\(title)  ·  \(navigator.pages.policy.caption)"
+      let heading = "\(title)  ·  \((news.policy ?? jury.summary).caption)"
       screen.draw(
-        Frame(
-          navigator, title: heading, activity: waiting.isEmpty ? news.activity : "reading",
+        Frame(navigator, title: heading, totals: news.totals, activity: waiting.isEmpty ? news.activity : "reading",
           size: size))
       var key = screen.readKey(waits: waiting.isEmpty)
       while let pressed = key, !navigator.hasQuit {
@@ -91,7 +92,8 @@ package final class Browser {
     func add(_ record: ConnectionRecord) {
       report.add(record)
       browser.inbox.use { inbox in
-        // A terminal that has stalled takes nothing out.
+        inbox.totals.count(record.verdict)
+ // A terminal that has stalled takes nothing out.
         if inbox.isOpen, inbox.records.count < 2 * Catalog.connectionLimit {
           inbox.records.append(record)
         }

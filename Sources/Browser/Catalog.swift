@@ -53,28 +53,26 @@ final class Catalog {
     var process: String?
   }
 
-  private(set) var records: [ConnectionRecord] = []
-  /// Of every connection, kept or not.
-  private(set) var totals: Closing = Closing()
-  private(set) var processes: Set<String> = []
+  private(set) var connectionCount: Int = 0
+private(set) var processes: Set<String> = []
   /// In order of name.
   private var hosts: [Host] = []
   private var hostsByKey: [Key: Host] = [:]
   private var kinds: [SearchText: Kind] = [:]
   private var failureCount: Int = 0
 
-  var hostCount: Int { hosts.count }
+  
 
   func add(_ arrivals: some Sequence<ConnectionRecord>) {
     var newHosts: [Host] = []
     for record in arrivals {
-      totals.count(record.verdict)
+      
       let isFailure = record.verdict == .fail
-      guard (isFailure ? failureCount : records.count - failureCount) < Self.connectionLimit else {
+      guard (isFailure ? failureCount : connectionCount - failureCount) < Self.connectionLimit else {
         continue
       }
       if isFailure { failureCount += 1 }
-      records.append(record)
+      connectionCount += 1
       let key = Key(
         label: record.observation.authority, process: record.observation.owner?.beneficiary?.name)
       let host = hostsByKey[key] ?? Host(key, first: record)

@@ -20,7 +20,7 @@ struct Frame {
 
   private let size: Size
 
-  init(_ navigator: Navigator, title: String, activity: String?, size: Size) {
+  init(_ navigator: Navigator, title: String, totals: Closing, activity: String?, size: Size) {
     self.size = size
     let pane = navigator.pane
     let rows = pane.top..<min(pane.top + navigator.visibleRowCount, pane.rowCount)
@@ -49,7 +49,7 @@ struct Frame {
     let heading = ["atscap", place, title].compactMap(\.self).joined(separator: "  ·  ")
     lines =
       [
-        spread([Page.Span(heading.printable)], activity ?? ""), Self.totals(of: navigator.catalog),
+        spread([Page.Span(heading.printable)], activity ?? ""), Self.line(of: totals, kept: navigator.catalog.connectionCount),
       ] + body
     lines += Array(repeating: [], count: max(size.height - 1 - lines.count, 0))
     let position =
@@ -68,13 +68,12 @@ struct Frame {
     return kept + [Page.Span(Page.padded("", to: room + 1) + right)]
   }
 
-  private static func totals(of catalog: Catalog) -> Page.Line {
-    let totals = catalog.totals
+  private static func line(of totals: Closing, kept: Int) -> Page.Line {
     let verdicts = Verdict.allCases.reversed().filter { totals.count(of: $0) > 0 }.map {
       Page.Span("  \(totals.count(of: $0)) \($0.rawValue)", Page.Style($0))
     }
-    let kept = catalog.records.count
-    let note = kept < totals.connectionCount ? " (\(kept) kept)" : ""
+    
+    let note = kept < totals.connectionCount ? " (\(kept)  in view)" : ""
     return [Page.Span(counted(totals.connectionCount, "connection") + note + ":")] + verdicts
   }
 

@@ -36,7 +36,8 @@ final class Navigator {
   }
 
   let catalog: Catalog = Catalog()
-  var pages: Pages
+  /// Nil until the policy is known, which is before the first connection.
+  var pages: Pages?
   private(set) var filter: Catalog.Filter = Catalog.Filter()
   private(set) var isTyping: Bool = false
   private(set) var hasQuit: Bool = false
@@ -47,11 +48,12 @@ final class Navigator {
   /// The panes that Escape goes back to.
   private var trail: [Pane] = []
 
-  init(pages: Pages) { self.pages = pages }
+  
 
   func add(_ records: some Collection<ConnectionRecord>) {
     guard !records.isEmpty else { return }
     catalog.add(records)
+ for record in records { pages?.suggester?.add(record) }
     refresh()
   }
 
@@ -81,7 +83,7 @@ final class Navigator {
     case " ": handle(.pageDown)
     case "g": handle(.home)
     case "G": handle(.end)
-    case "s": show("Suggested plist", pages.suggestion(for: catalog.records))
+    case "s": show("Suggested plist", pages?.suggestion ?? [])
     case "?": show("Keys", Pages.help)
     case _ where pane.isText: break
     case "/": isTyping = true
@@ -110,10 +112,9 @@ final class Navigator {
       push(.connections(hosts[pane.cursor], []))
     case .connections(let host, let records) where !records.isEmpty:
       let record = records[pane.cursor]
-      push(
-        .text(
-          title: host.label, pages.detail(of: record, among: host.connections.lazy.map(\.record))))
-    default: break
+      let lines = pages?.detail(of: record, among: host.connections.lazy.map(\.record))
+ push(.text(title: host.label, lines ?? []))
+default: break
     }
   }
 

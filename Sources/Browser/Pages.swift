@@ -8,8 +8,15 @@ import Text
 
 /// The texts that the view opens.
 struct Pages {
-  let jury: Jury
-  var policy: PolicySummary
+  let suggester: AppSuggester?
+  private let jury: Jury
+  private let policy: PolicySummary
+
+  init(jury: Jury, policy: PolicySummary) {
+    self.jury = jury
+    self.policy = policy
+    suggester = AppSuggester(jury, under: policy)
+  }
 
   static var help: [Page.Line] {
     let keys: KeyValuePairs<String, String> = [
@@ -43,12 +50,12 @@ struct Pages {
     return Page.lines { DetailPage(detail, page: $0).write() }
   }
 
-  func suggestion(for records: [ConnectionRecord]) -> [Page.Line] {
+  var suggestion: [Page.Line] {
     Page.lines { page in
-      guard let suggester = AppSuggester(jury, under: policy) else {
+      guard let suggester else {
         return page.paragraph("The reports do not hold the settings to start from. Give --plist.")
       }
-      for record in records { suggester.add(record) }
+      
       let suggestion = suggester.suggestion
       for line in suggestion.plist.xmlFragment.lines {
         page.line(line.substituting("\t", with: "  "))
