@@ -62,17 +62,22 @@ package final class Browser {
         defer { if waiting.isEmpty { inbox.records = [] } }
         return inbox
       }
-      if navigator.pages == nil { navigator.pages = news.policy.map { Pages(jury: jury, policy: $0) } }
+      if navigator.pages == nil {
+        navigator.pages = news.policy.map { Pages(jury: jury, policy: $0) }
+      }
+      let isBehind = !waiting.isEmpty || !news.records.isEmpty
       if waiting.isEmpty { waiting = news.records[...] }
-navigator.add(waiting.prefix(batchSize))
+      navigator.add(waiting.prefix(batchSize))
       waiting = waiting.dropFirst(batchSize)
       let size = screen.size
       navigator.visibleRowCount = max(size.height - Frame.fixedRowCount, 1)
       let heading = "\(title)  ·  \((news.policy ?? jury.summary).caption)"
       screen.draw(
-        Frame(navigator, title: heading, totals: news.totals, activity: waiting.isEmpty ? news.activity : "reading",
+        Frame(
+          navigator, title: heading, totals: news.totals,
+          activity: news.activity ?? (isBehind ? "reading" : nil),
           size: size))
-      var key = screen.readKey(waits: waiting.isEmpty)
+      var key = screen.readKey(waits: !isBehind || news.activity != nil && waiting.isEmpty)
       while let pressed = key, !navigator.hasQuit {
         navigator.handle(pressed)
         key = screen.readKey(waits: false)
@@ -93,7 +98,7 @@ navigator.add(waiting.prefix(batchSize))
       report.add(record)
       browser.inbox.use { inbox in
         inbox.totals.count(record.verdict)
- // A terminal that has stalled takes nothing out.
+        // A terminal that has stalled takes nothing out.
         if inbox.isOpen, inbox.records.count < 2 * Catalog.connectionLimit {
           inbox.records.append(record)
         }

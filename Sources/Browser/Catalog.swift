@@ -54,21 +54,20 @@ final class Catalog {
   }
 
   private(set) var connectionCount: Int = 0
-private(set) var processes: Set<String> = []
+  private(set) var processes: Set<String> = []
   /// In order of name.
   private var hosts: [Host] = []
   private var hostsByKey: [Key: Host] = [:]
   private var kinds: [SearchText: Kind] = [:]
   private var failureCount: Int = 0
 
-  
-
   func add(_ arrivals: some Sequence<ConnectionRecord>) {
     var newHosts: [Host] = []
     for record in arrivals {
-      
+
       let isFailure = record.verdict == .fail
-      guard (isFailure ? failureCount : connectionCount - failureCount) < Self.connectionLimit else {
+      guard (isFailure ? failureCount : connectionCount - failureCount) < Self.connectionLimit
+      else {
         continue
       }
       if isFailure { failureCount += 1 }

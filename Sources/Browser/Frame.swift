@@ -49,7 +49,8 @@ struct Frame {
     let heading = ["atscap", place, title].compactMap(\.self).joined(separator: "  ·  ")
     lines =
       [
-        spread([Page.Span(heading.printable)], activity ?? ""), Self.line(of: totals, kept: navigator.catalog.connectionCount),
+        spread([Page.Span(heading.printable)], activity ?? ""),
+        Self.line(of: totals, kept: navigator.catalog.connectionCount),
       ] + body
     lines += Array(repeating: [], count: max(size.height - 1 - lines.count, 0))
     let position =
@@ -72,8 +73,8 @@ struct Frame {
     let verdicts = Verdict.allCases.reversed().filter { totals.count(of: $0) > 0 }.map {
       Page.Span("  \(totals.count(of: $0)) \($0.rawValue)", Page.Style($0))
     }
-    
-    let note = kept < totals.connectionCount ? " (\(kept)  in view)" : ""
+
+    let note = kept < totals.connectionCount ? " (\(kept) in view)" : ""
     return [Page.Span(counted(totals.connectionCount, "connection") + note + ":")] + verdicts
   }
 

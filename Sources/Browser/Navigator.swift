@@ -48,12 +48,10 @@ final class Navigator {
   /// The panes that Escape goes back to.
   private var trail: [Pane] = []
 
-  
-
   func add(_ records: some Collection<ConnectionRecord>) {
     guard !records.isEmpty else { return }
     catalog.add(records)
- for record in records { pages?.suggester?.add(record) }
+    for record in records { pages?.suggester?.add(record) }
     refresh()
   }
 
@@ -113,8 +111,8 @@ final class Navigator {
     case .connections(let host, let records) where !records.isEmpty:
       let record = records[pane.cursor]
       let lines = pages?.detail(of: record, among: host.connections.lazy.map(\.record))
- push(.text(title: host.label, lines ?? []))
-default: break
+      push(.text(title: host.label, lines ?? []))
+    default: break
     }
   }
 

@@ -55,7 +55,7 @@ struct Pages {
       guard let suggester else {
         return page.paragraph("The reports do not hold the settings to start from. Give --plist.")
       }
-      
+
       let suggestion = suggester.suggestion
       for line in suggestion.plist.xmlFragment.lines {
         page.line(line.substituting("\t", with: "  "))

@@ -9,6 +9,8 @@ enum FileKind {
   case other(cause: String)
 
   static let magicByteCount: Int = 4
+  /// For microseconds, for nanoseconds, and of Kuznetzov's patched libpcap.
+  private static let pcapMagics: [UInt32] = [0xA1B2_C3D4, 0xA1B2_3C4D, 0xA1B2_CD34]
   private static let utf16Mark: UInt16 = 0xFEFF
 
   init(head: [UInt8]) {
@@ -16,7 +18,7 @@ enum FileKind {
       if let compression = Compression(magic: bytes) { return .compressed(compression) }
       let magic = bytes.peek(UInt32.self) ?? 0
       if magic == PcapngReader.magic { return .pcapng }
-      let isPcap = [0xA1B2_C3D4, 0xA1B2_3C4D, 0xA1B2_CD34].contains {
+      let isPcap = Self.pcapMagics.contains {
         $0 == magic || $0 == magic.byteSwapped
       }
       return isPcap ? .pcap : .other(cause: Self.diagnose(bytes))
@@ -45,7 +47,7 @@ enum FileKind {
         "is text in UTF-16, as PowerShell's > writes it; save a report as UTF-8, and have a recorder write its capture itself with -w"
     }
     if text.unicodeScalars.prefix(1024).allSatisfy({
-      $0.value >= 0x20 && $0 != "\u{FFFD}" || $0 == "\n" || $0 == "\t"
+      $0 >= " " && $0 != "\u{FFFD}" || $0 == "\n" || $0 == "\t"
     }) {
       return
         "is text, but no log, HAR file or list of URLs; tcpdump prints text unless it is given -w FILE"

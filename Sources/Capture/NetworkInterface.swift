@@ -38,9 +38,8 @@ package struct NetworkInterface: Sendable {
 extension NetworkInterface {
   private init(_ device: pcap_if_t) {
     func has(_ flag: Int32) -> Bool { device.flags & UInt32(flag) != 0 }
-    self.init(
-      name: String(cString: device.name),
-      state: !has(PCAP_IF_UP) ? "down" : has(PCAP_IF_RUNNING) ? "running" : "up")
+    self.init(name: String(cString: device.name), state: has(PCAP_IF_RUNNING) ? "running" : "up")
+    if !has(PCAP_IF_UP) { state = "down" }
     description = device.description.map { String(cString: $0) }
     isLoopback = has(PCAP_IF_LOOPBACK)
     var cursor = device.addresses

@@ -27,7 +27,8 @@ package struct Host: Hashable, Sendable {
   package init(_ authority: String, source: Source) {
     guard !Self.isNormalName(authority) else {
       self.init()
-      (name, self.source) = (authority, source)
+      name = authority
+      self.source = source
       return
     }
     let text = Self.split(authority: authority).host
@@ -50,7 +51,8 @@ package struct Host: Hashable, Sendable {
   private static func isNormalName(_ text: String) -> Bool {
     var text = text
     return text.withUTF8 { bytes in
-      bytes.last?.isLetter == true && !bytes.contains { $0 == 0x3A || $0 != $0.asciiLowercased }
+      bytes.last?.isLetter == true
+        && !bytes.contains { $0 == UInt8(ascii: ":") || $0 != $0.asciiLowercased }
     }
   }
 

@@ -16,7 +16,8 @@ package struct ProcessIdentity: Hashable, Sendable {
 
   /// Whether this is the process called `wanted`, allowing for either name having been cut.
   package func isNamed(_ wanted: String) -> Bool {
-    let (own, other) = (name.asciiLowercased.utf8, wanted.asciiLowercased.utf8)
+    let own = name.asciiLowercased.utf8
+    let other = wanted.asciiLowercased.utf8
     // Some sources keep a byte of the limit for the terminator.
     let cutLengths = Self.nameLimit - 1...Self.nameLimit
     if cutLengths.contains(own.count), other.starts(with: own) { return true }

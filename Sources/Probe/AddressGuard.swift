@@ -42,7 +42,8 @@ package struct AddressGuard: Sendable {
   /// The IPv4 addresses to which a gateway would pass the traffic on. `IPAddress` itself makes an
   /// IPv4-mapped address equal to its IPv4 one.
   private static func embedded(in address: IPAddress) -> [IPAddress] {
-    let (high, low) = (address.high, address.low)
+    let high = address.high
+    let low = address.low
     let embedded: [UInt64] =
       switch (high, low >> 32) {
       case (0x0064_FF9B_0000_0000, 0): [low]  // NAT64 (RFC 6052)

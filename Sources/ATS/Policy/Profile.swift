@@ -40,7 +40,11 @@ package enum Profile: Int, CaseIterable, Comparable, Sendable {
   package var name: String { "iOS \(rawValue)" }
 
   package var macOSVersion: String {
-    self <= .ios13 ? "10.\(rawValue + 2)" : String(self < .ios26 ? rawValue - 3 : rawValue)
+    switch self {
+    case ...Profile.ios13: "10.\(rawValue + 2)"
+    case ..<Profile.ios26: String(rawValue - 3)
+    default: String(rawValue)
+    }
   }
 
   package static func < (left: Profile, right: Profile) -> Bool { left.rawValue < right.rawValue }

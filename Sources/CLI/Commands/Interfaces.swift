@@ -28,12 +28,9 @@ extension Command {
   private static func writeText(_ interfaces: [NetworkInterface], to page: Page) {
     let column = min(interfaces.map(\.name.count).max() ?? 0, 20) + 4
     for interface in interfaces {
-      let mark =
-        interface.isDevice
-        ? "an attached device; names processes" : interface.namesProcesses ? "names processes" : nil
       let facts =
         [interface.state] + interface.addresses.map(\.description)
-        + [interface.description, mark].compactMap { $0 }
+        + [interface.description, interface.remark].compactMap { $0 }
       page.row(
         interface.name + (interface.namesProcesses ? " *" : ""), facts.joined(separator: ", "),
         indent: 0, column: column,
@@ -51,5 +48,12 @@ extension Command {
       json.member("device", flag: interface.isDevice)
       json.member("names_processes", flag: interface.namesProcesses)
     }
+  }
+}
+
+extension NetworkInterface {
+  fileprivate var remark: String? {
+    guard namesProcesses else { return nil }
+    return isDevice ? "an attached device; names processes" : "names processes"
   }
 }

@@ -18,7 +18,7 @@ enum Candidates {
 
   /// Goes by the placeholders in the command's usage line.
   init(forOperandsOf command: Command) {
-    if ["FILE", "PLIST", "REPORT"].contains(where: command.operands.includes) {
+    if ["FILE", "CAPTURE", "PLIST", "REPORT"].contains(where: command.operands.includes) {
       self = .files
     } else if command.operands.includes("TOPIC") {
       // Error codes are left out: nobody browses numbers, and shells take them for options.

@@ -4,6 +4,11 @@ import Wire
 struct DNSNames {
   static let addressLimit: Int = 32_768
 
+  private enum RecordType: UInt16 {
+    case a = 1
+    case aaaa = 28
+  }
+
   /// Nil marks an address that several names share, which therefore names nothing.
   private var names: RecentCache<IPAddress, String?> = RecentCache(capacity: addressLimit)
 
@@ -12,9 +17,10 @@ struct DNSNames {
   /// Takes a response (RFC 1035 §4.1). Aliases are passed over: the client knows only the name
   /// that it asked for.
   mutating func learn(from message: ByteReader) throws(ParseError) {
-    guard try message.get(UInt16.self, at: 2) & 0xF80F == 0x8000,
-      try message.get(UInt16.self, at: 4) == 1
-    else { return }
+    let isAnswerWithoutError = try message.get(UInt16.self, at: 2) & 0xF80F == 0x8000
+    guard isAnswerWithoutError else { return }
+    let questionCount = try message.get(UInt16.self, at: 4)
+    guard questionCount == 1 else { return }
     let answerCount = try message.get(UInt16.self, at: 6)
     var input = message.dropFirst(12)
     var question: [UInt8] = []
@@ -29,7 +35,9 @@ struct DNSNames {
       let type = try input.read(UInt16.self)
       try input.skip(6)
       let data = try input.readVector(lengthBytes: 2)
-      guard type == 1 || type == 28, let address = IPAddress(bytes: data) else { continue }
+      guard RecordType(rawValue: type) != nil, let address = IPAddress(bytes: data) else {
+        continue
+      }
       let earlier = names.value(for: address) ?? name
       names.store(earlier == name ? name : nil, for: address)
     }

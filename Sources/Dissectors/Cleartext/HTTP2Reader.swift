@@ -103,10 +103,12 @@ enum HPACK {
   ) throws(ParseError) {
     var input = block
     while let first = input.peek(UInt8.self) {
-      let isLiteral = first & 0x80 == 0 && first & 0xE0 != 0x20
-      let prefixBits = first & 0x80 != 0 ? 7 : first & 0x40 != 0 ? 6 : isLiteral ? 4 : 5
+      // The leading bits tell an indexed field, three kinds of literal, and a new table size apart.
+      let isIndexed = first.leadingZeroBitCount == 0
+      let isLiteral = !isIndexed && first.leadingZeroBitCount != 2
+      let prefixBits = 7 - min(first.leadingZeroBitCount, 3)
       let index = try readInteger(&input, prefixBits: prefixBits)
-      if first & 0x80 != 0, let name = namesOfInterest[index], let value = valuesOfInterest[index] {
+      if isIndexed, let name = namesOfInterest[index], let value = valuesOfInterest[index] {
         Array(value.utf8).withReader { visit(name, $0) }
       }
       guard isLiteral else { continue }

@@ -5,6 +5,12 @@ import Wire
 struct ProxyMessage {
   static let byteLimit: Int = 4096
 
+  private enum SOCKSAddress: UInt8 {
+    case ipv4 = 1
+    case name = 3
+    case ipv6 = 4
+  }
+
   var byteCount: Int
   /// Nil for the messages of SOCKS 5 that come before the request.
   var tunnel: Tunnel?
@@ -35,7 +41,7 @@ struct ProxyMessage {
       // RFC 1929's user name and password are stepped over, never kept.
       for _ in 0..<2 { _ = try input.readVector(lengthBytes: 1) }
       return nil
-    case 0x0D:
+    case UInt8(ascii: "\r"):
       // The PROXY protocol, version 2.
       for expected in "\n\r\n\0\r\nQUIT\n".utf8 where try input.read(UInt8.self) != expected {
         throw .malformed
@@ -45,7 +51,7 @@ struct ProxyMessage {
       return Tunnel(kind: .proxyProtocol)
     case UInt8(ascii: "P"):
       for expected in "ROXY ".utf8 where try input.read(UInt8.self) != expected { throw .malformed }
-      while try input.read(UInt8.self) != 0x0A {}
+      while try input.read(UInt8.self) != UInt8(ascii: "\n") {}
       return Tunnel(kind: .proxyProtocol)
     default: throw .malformed
     }
@@ -67,11 +73,11 @@ struct ProxyMessage {
   private static func readSOCKS5(_ input: inout ByteReader) throws(ParseError) -> Tunnel {
     guard try input.read(UInt16.self) == 0x0100 else { throw .malformed }
     let host =
-      switch try input.read(UInt8.self) {
-      case 1: IPAddress(bytes: try input.readSlice(4))?.description
-      case 4: IPAddress(bytes: try input.readSlice(16))?.description
-      case 3: try input.readVector(lengthBytes: 1).text
-      default: throw ParseError.malformed
+      switch SOCKSAddress(rawValue: try input.read()) {
+      case .ipv4: IPAddress(bytes: try input.readSlice(4))?.description
+      case .ipv6: IPAddress(bytes: try input.readSlice(16))?.description
+      case .name: try input.readVector(lengthBytes: 1).text
+      case nil: throw ParseError.malformed
       }
     return Tunnel(kind: .socks5, host: host, port: try input.read())
   }

@@ -7,7 +7,7 @@ import Wire
 package struct KeyLog: Sendable {
   package static let fileByteLimit: Int = 256 << 20
   /// Of a growing or embedded log, at least this many of the latest secrets are kept.
-  package static let secretLimit: Int = 1 << 19
+  static let secretLimit: Int = 1 << 19
 
   private struct Key: Hashable {
     var random: ClientRandom
@@ -25,9 +25,9 @@ package struct KeyLog: Sendable {
   package mutating func add(_ file: [UInt8]) {
     var rest = Array(String(decodingFile: file).utf8)[...]
     while !rest.isEmpty {
-      let line = rest.prefix { $0 != 0x0A }
+      let line = rest.prefix { $0 != UInt8(ascii: "\n") }
       rest = rest.dropFirst(line.count + 1)
-      let fields = line.split(maxSplits: 3) { $0 <= 0x20 }
+      let fields = line.split(maxSplits: 3) { $0 <= UInt8(ascii: " ") }
       guard let label = fields.first, label.first != UInt8(ascii: "#") else { continue }
       if add(fields.map { String(decoding: $0, as: UTF8.self) }) {
         entryCount += 1
@@ -47,17 +47,13 @@ package struct KeyLog: Sendable {
   }
 
   private mutating func add(_ fields: [String]) -> Bool {
-    guard fields.count >= 3, let identity = [UInt8](hex: fields[1]),
+    guard fields.count >= 3, [UInt8](hex: fields[1]) != nil,
       let secret = [UInt8](hex: fields[2])
     else { return false }
     let label = fields[0].uppercased()
     let isServer = label.hasSuffix("SERVER_HANDSHAKE_TRAFFIC_SECRET")
     guard isServer || label.hasSuffix("CLIENT_HANDSHAKE_TRAFFIC_SECRET") else { return true }
-    let random = identity.withReader { bytes in
-      var input = bytes
-      return try? ClientRandom(parsing: &input)
-    }
-    guard let random, identity.count == 32, secret.count == 32 || secret.count == 48 else {
+    guard let random = ClientRandom(hex: fields[1]), secret.count == 32 || secret.count == 48 else {
       return false
     }
     secrets.store(secret, for: Key(random: random, role: isServer ? .server : .client))

@@ -21,36 +21,54 @@ enum TLSOpening: Equatable {
   static func resemblesRecord(_ bytes: ByteReader) -> Bool {
     guard let type = bytes.peek(UInt8.self), let version = bytes.peek(UInt16.self, at: 1)
     else { return false }
-    return (20...23).contains(type) && (0x0300...0x0304).contains(version)
+    let kind = RecordDeframer.Header.ContentType(rawValue: type)
+    return kind != nil && kind != .heartbeat && isTLS(version)
+  }
+
+  private static func isTLS(_ version: UInt16) -> Bool {
+    (ProtocolVersion.ssl3 ... .tls13).contains(ProtocolVersion(rawValue: version))
   }
 
   private static func record(_ bytes: ByteReader) throws(ParseError) -> TLSOpening {
-    let type = try bytes.get(UInt8.self, at: 0)
-    guard type == 21 || type == 22, try bytes.get(UInt8.self, at: 1) == 3,
-      try bytes.get(UInt8.self, at: 2) <= 4
+    let type = RecordDeframer.Header.ContentType(rawValue: try bytes.get(at: 0))
+    guard type == .alert || type == .handshake, try bytes.get(UInt8.self, at: 1) == 3,
+      isTLS(try bytes.get(at: 1))
     else { return .other }
     let length = try bytes.get(UInt16.self, at: 3)
     let first = try bytes.get(UInt8.self, at: 5)
-    if type == 21 { return length == 2 && (first == 1 || first == 2) ? .alert : .other }
-    guard length > 0, first == 1 || first == 2 || first == 6 else { return .other }
+    if type == .alert {
+      let isWarningOrFatal = first == 1 || first == 2
+      return length == 2 && isWarningOrFatal ? .alert : .other
+    }
+    let message = HandshakeType(rawValue: first)
+    guard length > 0,
+      message == .clientHello || message == .serverHello || message == .helloRetryRequest
+    else { return .other }
     // An encrypted Finished may start the same way, so as much is checked as the record holds.
     if length > 1, try bytes.get(UInt8.self, at: 6) != 0 { return .other }
-    if length > 4, case let major = try bytes.get(UInt8.self, at: 9), major != 3, major != 0x7F {
+    let draftMajor: UInt8 = 0x7F
+    if length > 4, case let major = try bytes.get(UInt8.self, at: 9), major != 3,
+      major != draftMajor
+    {
       return .other
     }
-    return .hello(from: first == 1 ? .client : .server, isSSL2: false)
+    return .hello(from: message == .clientHello ? .client : .server, isSSL2: false)
   }
 
   /// Both SSL 2 hellos give three lengths that must add up to the record's.
   private static func ssl2(_ bytes: ByteReader) throws(ParseError) -> TLSOpening {
     let type = try bytes.get(UInt8.self, at: 2)
-    guard type == 1 || type == 4 else { return .other }
-    let versionOffset = type == 1 ? 3 : 5
+    let isClientHello = type == 1
+    let isServerHello = type == 4
+    guard isClientHello || isServerHello else { return .other }
+    let versionOffset = isClientHello ? 3 : 5
     let version = try bytes.get(UInt16.self, at: versionOffset)
-    guard version == 2 || type == 1 && (0x0300...0x0304).contains(version) else { return .other }
+    guard version == ProtocolVersion.ssl2.rawValue || isClientHello && isTLS(version) else {
+      return .other
+    }
     var total = versionOffset + 6
     for field in 1...3 { total += Int(try bytes.get(UInt16.self, at: versionOffset + 2 * field)) }
     guard try total == bytes.get(UInt16.self, at: 0) & 0x7FFF else { return .other }
-    return .hello(from: type == 1 ? .client : .server, isSSL2: true)
+    return .hello(from: isClientHello ? .client : .server, isSSL2: true)
   }
 }

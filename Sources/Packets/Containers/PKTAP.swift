@@ -21,7 +21,9 @@ package enum PKTAP {
 
     func process(pidOffset: Int, nameOffset: Int) -> ProcessIdentity? {
       guard let pid = fields.peek(Int32.self, at: pidOffset, order: order) else { return nil }
-      let name = fields.dropFirst(nameOffset).prefix(nameOffset == 0 ? 0 : isVersion2 ? length : 17)
+      let room = isVersion2 ? length : ProcessIdentity.nameLimit + 1
+      // An offset of 0 stands for no name.
+      let name = fields.dropFirst(nameOffset).prefix(nameOffset == 0 ? 0 : room)
       return ProcessIdentity(name: name.nulTerminatedText, pid: Int(pid))
     }
     if isVersion2 {

@@ -14,12 +14,13 @@ struct PcapngInterface {
     let snapshot = body.peek(UInt32.self, at: 4, order: order) ?? 0
     snapshotLength = snapshot == 0 ? .max : Int(snapshot)
     forEachPcapngOption(body.dropFirst(8), order: order) { code, value in
-      if code == 9, let resolution = value.peek(UInt8.self) {
+      if code == PcapngOption.timeResolution, let resolution = value.peek(UInt8.self) {
         let exponent = resolution & 0x7F
         ticksPerSecond =
           resolution & 0x80 != 0
           ? 1 << min(exponent, 63) : (0..<min(exponent, 19)).reduce(1) { ticks, _ in ticks * 10 }
-      } else if code == 14, let seconds = value.peek(Int64.self, order: order) {
+      } else if code == PcapngOption.timeOffset, let seconds = value.peek(Int64.self, order: order)
+      {
         offsetSeconds = Int(seconds >> 40 == seconds >> 63 ? seconds : 0)
       }
     }

@@ -3,10 +3,10 @@ import Wire
 
 /// Reads pcapng (draft-ietf-opsawg-pcapng) with Apple's process blocks. It does no I/O.
 package struct PcapngReader {
-  package static let magic: UInt32 = 0x0A0D_0D0A
+  package static let magic: UInt32 = PcapngBlock.section
   package static let blockLimit: Int = 32 << 20
   /// Applies to the interfaces of a section, and again to its processes.
-  package static let tableLimit: Int = 262_144
+  static let tableLimit: Int = 262_144
 
   /// Why no further block can be found.
   package enum Damage: Error, Equatable {
@@ -57,7 +57,7 @@ package struct PcapngReader {
   }
 
   private static func byteOrder(ofSection block: ByteReader) -> ByteOrder? {
-    [.big, .little].first { block.peek(UInt32.self, at: 8, order: $0) == 0x1A2B_3C4D }
+    [.big, .little].first { block.peek(UInt32.self, at: 8, order: $0) == PcapngBlock.byteOrderMark }
   }
 
   private mutating func startSection(_ block: ByteReader) throws(Damage) {
@@ -75,16 +75,16 @@ package struct PcapngReader {
     _ type: UInt32, _ body: ByteReader, into sink: some PacketSink
   ) throws(ParseError) {
     switch type {
-    case 6:
+    case PcapngBlock.packet:
       try readPacket(body, interface: Int(try body.get(UInt32.self, at: 0, order: order)), sink)
-    case 2:
+    case PcapngBlock.obsoletePacket:
       try readPacket(body, interface: Int(try body.get(UInt16.self, at: 0, order: order)), sink)
-    case 3: try readSimplePacket(body, sink)
-    case 1 where interfaces.count < Self.tableLimit:
+    case PcapngBlock.simplePacket: try readSimplePacket(body, sink)
+    case PcapngBlock.interface where interfaces.count < Self.tableLimit:
       interfaces.append(PcapngInterface(body, order: order))
-    case 5: try readStatistics(body)
-    case 10: try readSecrets(body, sink)
-    case 0x8000_0001 where processes.count < Self.tableLimit: readProcess(body)
+    case PcapngBlock.statistics: try readStatistics(body)
+    case PcapngBlock.secrets: try readSecrets(body, sink)
+    case PcapngBlock.appleProcess where processes.count < Self.tableLimit: readProcess(body)
     default: break
     }
   }
@@ -121,15 +121,15 @@ package struct PcapngReader {
     var commented: Owner?
     let order = order
     forEachPcapngOption(options, order: order) { code, value in
-      if code == 1, value.starts(with: "PID: ") {
+      if code == PcapngOption.comment, value.starts(with: "PID: ") {
         let comment = value.prefix(512).text
         commented = ownersByComment.value(for: comment, cost: comment.utf8.count) {
           Owner(comment: comment)
         }
-      } else if code == 0x8001 || code == 0x8003,
+      } else if code == PcapngOption.process || code == PcapngOption.effectiveProcess,
         let index = value.peek(UInt32.self, order: order), index < processes.count
       {
-        if code == 0x8001 {
+        if code == PcapngOption.process {
           process = processes[Int(index)]
         } else {
           effective = processes[Int(index)]
@@ -142,7 +142,7 @@ package struct PcapngReader {
   private mutating func readProcess(_ body: ByteReader) {
     var name = ""
     forEachPcapngOption(body.dropFirst(4), order: order) { code, value in
-      if code == 2 { name = value.prefix(64).nulTerminatedText }
+      if code == PcapngOption.processName { name = value.prefix(64).nulTerminatedText }
     }
     // Even a damaged block takes its number, or every later process would be misnamed.
     processes.append(
@@ -154,7 +154,9 @@ package struct PcapngReader {
     guard index < interfaces.count else { throw .malformed }
     var dropCount = 0
     forEachPcapngOption(body.dropFirst(12), order: order) { code, value in
-      guard code == 5 || code == 7, let count = value.peek(UInt64.self, order: order) else {
+      guard code == PcapngOption.droppedByInterface || code == PcapngOption.droppedByOS,
+        let count = value.peek(UInt64.self, order: order)
+      else {
         return
       }
       if count <= UInt32.max { dropCount += Int(count) }
@@ -164,7 +166,7 @@ package struct PcapngReader {
 
   private func readSecrets(_ body: ByteReader, _ sink: some PacketSink) throws(ParseError) {
     var input = body
-    let isTLSKeyLog = try input.read(UInt32.self, order: order) == 0x544C_534B
+    let isTLSKeyLog = try input.read(UInt32.self, order: order) == PcapngBlock.tlsKeyLog
     let length = Int(try input.read(UInt32.self, order: order))
     if isTLSKeyLog { sink.receive(secrets: try input.readSlice(length)) }
   }
@@ -175,7 +177,7 @@ func forEachPcapngOption(
   _ options: ByteReader, order: ByteOrder, _ visit: (UInt16, ByteReader) -> Void
 ) {
   var input = options
-  while let code = input.peek(UInt16.self, order: order), code != 0,
+  while let code = input.peek(UInt16.self, order: order), code != PcapngOption.end,
     let length = input.peek(UInt16.self, at: 2, order: order).map(Int.init),
     length + 4 <= input.count
   {

@@ -10,9 +10,14 @@ package struct PcapngWriter {
   package init() {}
 
   package mutating func begin(in output: inout TextBuffer) {
-    (interfaces, processes, hasSection) = ([:], [:], true)
-    Self.writeBlock(PcapngReader.magic, to: &output) {
-      for word: UInt32 in [0x1A2B_3C4D, 1, .max, .max] { $0.write(word, order: .little) }
+    interfaces = [:]
+    processes = [:]
+    hasSection = true
+    Self.writeBlock(PcapngBlock.section, to: &output) {
+      // Version 1.0, of unknown length.
+      for word: UInt32 in [PcapngBlock.byteOrderMark, 1, .max, .max] {
+        $0.write(word, order: .little)
+      }
     }
   }
 
@@ -23,15 +28,18 @@ package struct PcapngWriter {
     if !hasSection || processes.count >= 16_384 { begin(in: &output) }
     let interface = index(of: header.linkType, output: &output)
     var options: [UInt32] = []
-    for (code, process) in [(0x8001, header.owner?.process), (0x8003, header.owner?.effective)] {
+    for (code, process) in [
+      (PcapngOption.process, header.owner?.process),
+      (PcapngOption.effectiveProcess, header.owner?.effective),
+    ] {
       if let process { options += [4 << 16 | UInt32(code), index(of: process, output: &output)] }
     }
     for comment in comments { options += Self.option(comment: comment) }
-    if !options.isEmpty { options.append(0) }
+    if !options.isEmpty { options.append(UInt32(PcapngOption.end)) }
     let padding = -bytes.count & 3
     let length = UInt32(32 + bytes.count + padding + 4 * options.count)
     let time = UInt64(clamping: header.time.microseconds)
-    output.write(word: 6)
+    output.write(word: PcapngBlock.packet)
     output.write(word: length)
     output.write(word: interface)
     output.write(word: UInt32(time >> 32))
@@ -47,10 +55,9 @@ package struct PcapngWriter {
   /// Embeds a TLS key log, which must come before the packets that it is for.
   package mutating func write(secrets: [UInt8], to output: inout TextBuffer) {
     if !hasSection { begin(in: &output) }
-    let decryptionSecretsBlock: UInt32 = 10
-    let tlsKeyLog: UInt32 = 0x544C_534B
-    Self.writeBlock(decryptionSecretsBlock, to: &output) {
-      for word in [tlsKeyLog, UInt32(secrets.count)] { $0.write(word, order: .little) }
+
+    Self.writeBlock(PcapngBlock.secrets, to: &output) {
+      for word in [PcapngBlock.tlsKeyLog, UInt32(secrets.count)] { $0.write(word, order: .little) }
       $0.write(bytes: secrets)
       $0.pad(toMultipleOf: 4)
     }
@@ -60,7 +67,7 @@ package struct PcapngWriter {
   @discardableResult
   package mutating func index(of linkType: LinkType, output: inout TextBuffer) -> UInt32 {
     if let index = interfaces[linkType] { return index }
-    Self.writeBlock(1, to: &output) {
+    Self.writeBlock(PcapngBlock.interface, to: &output) {
       for word in [UInt32(linkType.rawValue), 262_144] { $0.write(word, order: .little) }
     }
     interfaces[linkType] = UInt32(interfaces.count)
@@ -70,9 +77,9 @@ package struct PcapngWriter {
   private mutating func index(of process: ProcessIdentity, output: inout TextBuffer) -> UInt32 {
     if let index = processes[process] { return index }
     let name = process.name.utf8.prefix(255)
-    Self.writeBlock(0x8000_0001, to: &output) {
+    Self.writeBlock(PcapngBlock.appleProcess, to: &output) {
       $0.write(Int32(truncatingIfNeeded: process.pid), order: .little)
-      $0.write(UInt32(name.count) << 16 | 2, order: .little)
+      $0.write(UInt32(name.count) << 16 | UInt32(PcapngOption.processName), order: .little)
       $0.write(bytes: name)
       $0.pad(toMultipleOf: 4)
       $0.write(UInt32(0))
@@ -84,11 +91,11 @@ package struct PcapngWriter {
   /// An option holds 65,535 bytes, which this many scalars cannot exceed.
   private static func option(comment: String) -> [UInt32] {
     let text = Array(String(comment.unicodeScalars.prefix(16_000)).utf8)
-    let commentCode: UInt32 = 1
+
     let words = stride(from: 0, to: text.count, by: 4).map { start in
       text[start...].prefix(4).reversed().reduce(0) { $0 << 8 | UInt32($1) }
     }
-    return [UInt32(text.count) << 16 | commentCode] + words
+    return [UInt32(text.count) << 16 | UInt32(PcapngOption.comment)] + words
   }
 
   private static func writeBlock(

@@ -56,17 +56,21 @@ extension PacketDecoder {
   }
 
   private func decodeSNAP(_ bytes: ByteReader) throws(ParseError) {
-    guard bytes.peek(UInt16.self) == 0xAAAA else { return }
+    let snapAddresses: UInt16 = 0xAAAA
+    guard bytes.peek() == snapAddresses else { return }
     try decode(etherType: EtherType(rawValue: bytes.get(at: 6)), bytes.dropFirst(8))
   }
 
   /// RFC 1661 and 1662: the address and control bytes are optional, and an odd first byte is a
   /// compressed protocol field.
   func decodePPP(_ bytes: ByteReader) throws(ParseError) {
+    let addressAndControl: UInt16 = 0xFF03
+    let ciscoUnicast: UInt16 = 0x0F00
+    let ciscoBroadcast: UInt16 = 0x8F00
     var input = bytes
     switch try input.get(UInt16.self, at: 0) {
-    case 0xFF03: try input.skip(2)
-    case 0x0F00, 0x8F00:
+    case addressAndControl: try input.skip(2)
+    case ciscoUnicast, ciscoBroadcast:
       return try decode(etherType: EtherType(rawValue: input.get(at: 2)), input.dropFirst(4))
     default: break
     }
@@ -82,7 +86,8 @@ extension PacketDecoder {
   /// MPLS does not name its payload, so the first nibble decides (RFC 4385).
   func decodeMPLS(_ bytes: ByteReader) throws(ParseError) {
     var input = bytes
-    while try input.read(UInt32.self) & 0x100 == 0 {}
+    let bottomOfStack: UInt32 = 0x100
+    while try input.read(UInt32.self) & bottomOfStack == 0 {}
     switch try input.get(UInt8.self, at: 0) >> 4 {
     case 4, 6: try decodeIP(input)
     case 0: try decodeEthernet(input.dropFirst(4))
@@ -91,13 +96,14 @@ extension PacketDecoder {
   }
 
   private func decodeNFLOG(_ bytes: ByteReader) throws(ParseError) {
+    let payloadAttribute: UInt16 = 9
     var input = bytes.dropFirst(4)
     while !input.isEmpty {
       // Attributes are in the recorder's byte order; their types are all small.
       let order: ByteOrder = try input.get(UInt8.self, at: 2) == 0 ? .big : .little
       let length = Int(try input.get(UInt16.self, at: 0, order: order))
       guard length >= 4 else { throw .malformed }
-      if try input.get(UInt16.self, at: 2, order: order) == 9 {
+      if try input.get(UInt16.self, at: 2, order: order) == payloadAttribute {
         return try decodeIP(input.prefix(length).dropFirst(4))
       }
       input = input.dropFirst(length + (-length & 3))
@@ -108,11 +114,17 @@ extension PacketDecoder {
   func decodeWiFi(_ bytes: ByteReader, isControlSwapped: Bool = false) throws(ParseError) {
     let kind = try bytes.get(UInt8.self, at: isControlSwapped ? 1 : 0)
     let flags = try bytes.get(UInt8.self, at: isControlSwapped ? 0 : 1)
-    guard kind & 0x4C == 0x08 else { return }
+    let carriesData = kind & 0x4C == 0x08
+    guard carriesData else { return }
     let hasQoS = kind & 0x80 != 0
-    let qosOffset = flags & 3 == 3 ? 30 : 24
-    let length = qosOffset + (hasQoS ? 2 : 0) + (hasQoS && flags & 0x80 != 0 ? 4 : 0)
-    if hasQoS, try bytes.get(UInt8.self, at: qosOffset) & 0x80 != 0, flags & 0x40 == 0 {
+    let hasFourAddresses = flags & 3 == 3
+    let isProtected = flags & 0x40 != 0
+    let hasHTControl = hasQoS && flags & 0x80 != 0
+    let qosOffset = hasFourAddresses ? 30 : 24
+    let length = qosOffset + (hasQoS ? 2 : 0) + (hasHTControl ? 4 : 0)
+    let qos: UInt8 = hasQoS ? try bytes.get(at: qosOffset) : 0
+    let isAggregate = qos & 0x80 != 0
+    if isAggregate, !isProtected {
       var subframes = bytes.dropFirst(length)
       let outerDepth = depth
       while let size = subframes.peek(UInt16.self, at: 12).map(Int.init), size > 0 {
@@ -127,6 +139,6 @@ extension PacketDecoder {
     {
       return try decodeSNAP(bytes.dropFirst(start))
     }
-    if flags & 0x40 != 0 { encryptedWiFiCount += 1 }
+    if isProtected { encryptedWiFiCount += 1 }
   }
 }

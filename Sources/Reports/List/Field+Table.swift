@@ -82,36 +82,3 @@ extension Field {
     }
   }
 }
-
-/// A connection's place in a list that is sorted by one field.
-struct SortKey: Comparable {
-  private var rank: (UInt64, UInt64) = (0, 0)
-  private var text: String = ""
-
-  /// Nil where the field has no value. `shown` is what a table for people has in its place.
-  init?(_ field: Field, of record: ConnectionRecord, shown: String?) {
-    func rank(_ number: Int) -> (UInt64, UInt64) {
-      (number < 0 ? 0 : 1, UInt64(truncatingIfNeeded: number))
-    }
-    func rank(_ address: IPAddress) -> (UInt64, UInt64) { (address.high, address.low) }
-    switch (field, field.cell(of: record)) {
-    case (.verdict, _): self.rank = rank(-record.verdict.rank)
-    case (.time, .text(_?)): self.rank = rank(record.observation.opened.time.microseconds)
-    case (.clientIP, .text(_?)): self.rank = rank(record.observation.client.address)
-    case (.serverIP, .text(_?)): self.rank = rank(record.observation.server.address)
-    case (_, .number(let number?)): self.rank = rank(number)
-    case (_, .duration(let duration?)): self.rank = rank(duration.microseconds)
-    case (_, let cell):
-      guard let text = shown ?? cell.text, !text.isEmpty else { return nil }
-      self.text = text.asciiLowercased
-    }
-  }
-
-  static func == (left: Self, right: Self) -> Bool {
-    left.rank == right.rank && left.text == right.text
-  }
-
-  static func < (left: Self, right: Self) -> Bool {
-    left.rank == right.rank ? left.text < right.text : left.rank < right.rank
-  }
-}

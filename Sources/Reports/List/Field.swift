@@ -113,23 +113,6 @@ package enum Cell {
   }
 }
 
-/// A length of time, written in milliseconds to the microsecond.
-package struct Milliseconds: Hashable, Comparable, CustomStringConvertible, JSONValue {
-  var microseconds: Int
-
-  package var description: String {
-    let fraction = String(1000 + microseconds.magnitude % 1000).dropFirst()
-    return "\(microseconds < 0 ? "-" : "")\(microseconds.magnitude / 1000).\(fraction)"
-  }
-
-  /// To a tenth, for people.
-  var short: String { String(Self(microseconds: microseconds + 50).description.dropLast(2)) }
-
-  package func writeJSON(to json: inout JSONWriter) { json.write(token: description) }
-
-  package static func < (left: Self, right: Self) -> Bool { left.microseconds < right.microseconds }
-}
-
 extension ConnectionRecord {
   /// A few words on why it has its verdict.
   fileprivate var reason: String {
@@ -138,41 +121,19 @@ extension ConnectionRecord {
   }
 }
 
-extension Observation {
-  /// The server's own certificate, if it was seen and can be read.
-  var leaf: Certificate? { chain.value?.sent.first.flatMap { $0.isReadable ? $0 : nil } }
-
-  /// The alert that ended the handshake.
-  var alertName: String? {
-    switch failure?.means {
-    case .alert(let alert): alert.name ?? alert.description
-    case .encryptedAlert: "encrypted"
-    default: nil
+extension ConnectionRecord {
+  /// An object of the fields that have a value.
+  func write(_ fields: [Field], to json: inout JSONWriter) {
+    json.object { json in
+      for field in fields {
+        switch field.cell(of: self) {
+        case .text(let text?): json.member(named: field.rawValue, text)
+        case .number(let number?): json.member(named: field.rawValue, number)
+        case .duration(let duration?): json.member(named: field.rawValue, duration)
+        case .flag(let flag?): json.member(named: field.rawValue, flag)
+        default: continue
+        }
+      }
     }
-  }
-
-  /// The most telling word for how it ended.
-  var happened: String? { device?.rawValue ?? (isAbandoned ? "abandoned" : shownOutcome?.rawValue) }
-
-  /// Nil where a log or a URL does not tell.
-  var shownOutcome: Outcome? { account == nil || outcome != .incomplete ? outcome : nil }
-
-  /// From the first ClientHello until both sides have finished. Where that message cannot be read,
-  /// a side's first encrypted record stands for it.
-  var handshakeTime: Milliseconds? {
-    guard outcome == .established, let start = firstStep(.clientHello, from: .client) else {
-      return nil
-    }
-    let answered = steps.drop { $0.kind != .serverHello }
-    func end(of sender: Role) -> Timestamp? {
-      let own = answered.lazy.filter { $0.sender == sender }
-      let step =
-        own.first { $0.kind == .finished }
-        ?? own.first { $0.kind == .encrypted || $0.kind == .encryptedAlert }
-      return step?.moment.time
-    }
-    guard let client = end(of: .client), let server = end(of: .server) else { return nil }
-    let elapsed = max(client, server).microseconds - start.moment.time.microseconds
-    return elapsed < 0 ? nil : Milliseconds(microseconds: elapsed)
   }
 }

@@ -1,0 +1,70 @@
+import ATS
+import Evidence
+import Pipeline
+import Text
+import Wire
+
+/// Holds every connection back, and passes them on in the order of one field.
+package final class SortingReporter: ConnectionReporter {
+  private let field: Field
+  private let isReversed: Bool
+  private let next: any ConnectionReporter
+  private var rows: [(key: SortKey?, id: Int, record: ConnectionRecord)] = []
+
+  package init(by field: Field, isReversed: Bool, then next: any ConnectionReporter) {
+    self.field = field
+    self.isReversed = isReversed
+    self.next = next
+  }
+
+  package func add(_ record: ConnectionRecord) {
+    // A table has an address for a missing host, and names the app before its helper.
+    let isReworded = next is TableReporter && [.host, .process, .version].contains(field)
+    let shown = isReworded ? field.text(of: record, isBrief: false) : nil
+    rows.append((SortKey(field, of: record, shown: shown), record.observation.id, record))
+  }
+
+  /// Connections without a value come last either way.
+  package func finish(_ closing: Closing) {
+    rows.sort { left, right in
+      guard left.key != right.key else { return left.id < right.id }
+      guard let first = left.key, let second = right.key else { return right.key == nil }
+      return isReversed ? second < first : first < second
+    }
+    for row in rows { next.add(row.record) }
+    next.finish(closing)
+  }
+}
+
+/// A connection's place in a list that is sorted by one field.
+private struct SortKey: Comparable {
+  private var rank: (UInt64, UInt64) = (0, 0)
+  private var text: String = ""
+
+  /// Nil where the field has no value. `shown` is what a table for people has in its place.
+  init?(_ field: Field, of record: ConnectionRecord, shown: String?) {
+    func rank(_ number: Int) -> (UInt64, UInt64) {
+      (number < 0 ? 0 : 1, UInt64(truncatingIfNeeded: number))
+    }
+    func rank(_ address: IPAddress) -> (UInt64, UInt64) { (address.high, address.low) }
+    switch (field, field.cell(of: record)) {
+    case (.verdict, _): self.rank = rank(-record.verdict.rank)
+    case (.time, .text(_?)): self.rank = rank(record.observation.opened.time.microseconds)
+    case (.clientIP, .text(_?)): self.rank = rank(record.observation.client.address)
+    case (.serverIP, .text(_?)): self.rank = rank(record.observation.server.address)
+    case (_, .number(let number?)): self.rank = rank(number)
+    case (_, .duration(let duration?)): self.rank = rank(duration.microseconds)
+    case (_, let cell):
+      guard let text = shown ?? cell.text, !text.isEmpty else { return nil }
+      self.text = text.asciiLowercased
+    }
+  }
+
+  static func == (left: Self, right: Self) -> Bool {
+    left.rank == right.rank && left.text == right.text
+  }
+
+  static func < (left: Self, right: Self) -> Bool {
+    left.rank == right.rank ? left.text < right.text : left.rank < right.rank
+  }
+}
