@@ -72,7 +72,7 @@ struct JSONSkimmer {
     case nil: return
     case UInt8(ascii: "\""): endToken()
     case UInt8(ascii: "\\"):
-      keep([UInt8(ascii: "\\")])
+      keep("\\".utf8)
       state = .afterBackslash
     default: state = .damaged
     }
@@ -82,7 +82,7 @@ struct JSONSkimmer {
     let isPunctuation = "{}[],:\"".utf8.contains(byte)
     guard isPunctuation || byte <= UInt8(ascii: " ") else {
       if state == .between { beginToken(.inWord) }
-      return keep([byte])
+      return keep(CollectionOfOne(byte))
     }
     if state == .inWord { endToken() }
     switch byte {
@@ -121,7 +121,7 @@ struct JSONSkimmer {
     token = isKept ? [] : nil
   }
 
-  private mutating func keep(_ bytes: ArraySlice<UInt8>) {
+  private mutating func keep(_ bytes: some Collection<UInt8>) {
     guard let count = token?.count else { return }
     token?.append(contentsOf: bytes.prefix(Self.valueLimit - count))
   }

@@ -1,5 +1,6 @@
 import ATS
 import Advice
+import Evidence
 import Pipeline
 import PropertyList
 import Reports
@@ -19,7 +20,7 @@ import Wire
     let names = [
       Verdict.allCases.map(\.rawValue), Rule.all.map(\.id), Key.allCases.map(\.rawValue),
       AuditRule.all.map(\.id), NoteTopic.allCases.map(\.rawValue),
-      ErrorCode.all.map { String($0.code) },
+      Warning.Kind.allCases.map(\.rawValue), ErrorCode.all.map { String($0.code) },
       Assumptions.names, ["NSAppTransportSecurity"],
     ].flatMap(\.self)
     #expect(Reference.articles.map(\.id).sorted() == Set(names).sorted())

@@ -6,7 +6,7 @@ package struct Article: Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case verdict, rule, key, assumption
     case auditFinding = "audit-finding"
-    case note
+    case note, warning
     case errorCode = "error-code"
 
     package var heading: String {
@@ -17,6 +17,7 @@ package struct Article: Sendable {
       case .assumption: "Assumptions"
       case .auditFinding: "Audit findings"
       case .note: "Notes"
+      case .warning: "Warnings"
       case .errorCode: "Error codes"
       }
     }

@@ -1,4 +1,5 @@
 import ATS
+import Evidence
 import Text
 
 /// Every topic of `explain`, made from the registries that reports use.
@@ -15,7 +16,7 @@ package enum Reference {
       [.transportSecurity], Key.allCases.map(Article.init), Assumption.allCases.map(Article.init),
       AuditRule.all.map(Article.init),
       NoteTopic.allCases.map { Article(kind: .note, id: $0.rawValue, wording: $0.meaning) },
-      ErrorCode.all.map(Article.init),
+      Warning.Kind.allCases.map(Article.init), ErrorCode.all.map(Article.init),
     ].flatMap { (articles: [Article]) in articles }
 
   package static func match(_ word: String) -> Match {

@@ -26,8 +26,8 @@ extension InputKind {
 extension OpenedInput {
   /// A serialised Java object of Charles's, or a zip archive, which only its name tells from others.
   fileprivate var isUnsupportedSession: Bool {
-    let isJava = head.starts(with: [0xAC, 0xED, 0x00, 0x05])
+    let javaStreamMagic: [UInt8] = [0xAC, 0xED, 0x00, 0x05]
     let isNamed = [".chlz", ".proxymanlogv2"].contains(where: name.asciiLowercased.hasSuffix)
-    return isJava || isNamed && head.starts(with: "PK".utf8)
+    return head.starts(with: javaStreamMagic) || isNamed && head.starts(with: "PK".utf8)
   }
 }

@@ -41,7 +41,7 @@ package struct CharlesEntry: ExportEntry {
     }
     guard let scheme = Origin.Scheme(rawValue: name.asciiLowercased) else { return .other }
     guard var origin = values[.host].flatMap({ Origin(scheme, authority: $0) }),
-      let port = values[.port].flatMap(UInt16.init)
+      let port = values[.port].flatMap(Double.init).flatMap(UInt16.init(exactly:))
     else { return .unreadable }
     origin.port = port
     var observation = origin.observation(

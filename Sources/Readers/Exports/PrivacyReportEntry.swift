@@ -26,7 +26,7 @@ package struct PrivacyReportEntry: ExportEntry {
   package mutating func set(_ field: Field, to text: String) { values[field] = text }
 
   package var content: ExportContent {
-    guard values[.type] == "networkActivity" else { return .other }
+    guard values[.domain] != nil || values[.type] == "networkActivity" else { return .other }
     guard let origin = values[.domain].flatMap({ Origin(.https, authority: $0) }) else {
       return .unreadable
     }

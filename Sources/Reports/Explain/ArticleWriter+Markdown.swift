@@ -65,6 +65,9 @@ extension ArticleWriter {
     case .key: return entries
     case .verdict, .assumption, .note:
       return table(["Name", "Meaning"], articles.map { [code($0.id), prose($0.wording.text)] })
+    case .warning:
+      let rows = articles.map { [code($0.id), prose($0.wording.text), $0.facts.isEmpty ? "" : "yes"] }
+      return table(["Id", "Meaning", "Fails `--strict`"], rows)
     case .auditFinding:
       let rows = AuditRule.all.map {
         [
@@ -75,8 +78,8 @@ extension ArticleWriter {
       return table(["Id", "Severity", "Meaning"], rows)
     case .errorCode:
       return """
-        Codes from -9800 down are `OSStatus` values. They appear as `_kCFStreamErrorCodeKey`, beneath
-        an `NSURLError` such as -1200. A code's cause is likely, never certain.
+        Codes from -9800 down are `OSStatus` values: `errSSL…` appear as `_kCFStreamErrorCodeKey`, beneath
+        an `NSURLError` such as -1200, and a trust handler gets `errSec…`. A code's cause is likely, never certain.
 
 
         """ + table(["Code", "Name", "Likely cause", "Rules"], ErrorCode.all.map(cells))

@@ -51,7 +51,7 @@ import Testing
     #expect(try verdicts("read a.json --os ios18") == expected)
     #expect(try bench.atscap("merge a.json --format json").output == bench.folder.read("a.json"))
     guard ReadBack.validator != nil else { return }
-    #expect(try ReadBack.violations(in: bench.folder.read("a.json"), of: "report").isEmpty)
+    #expect(try ReadBack.violations(in: bench.folder.read("a.json"), of: "closed").isEmpty)
   }
 
   @Test(arguments: ["text", "json", "csv", "sarif", "junit", "markdown", "html"])
