@@ -78,7 +78,7 @@ private struct WantedConnection {
     var chainless: Observation?
     try traffic.read { record in
       let isMatch = matches(record.observation)
-      let lacksChain = isMatch && needsChain && record.observation.chain.value == nil
+      let lacksChain = isMatch && needsChain && record.observation.sentDER == nil
       if lacksChain { chainless = chainless ?? record.observation }
       finder.add(record, isMatch: isMatch && !lacksChain)
     }
@@ -86,9 +86,11 @@ private struct WantedConnection {
     guard detail == nil, traffic.closing.connectionCount > 0 else { return detail }
     if let chainless {
       let cause =
-        chainless.kind == .http
-        ? "it is cleartext HTTP"
-        : "\(chainless.chain.obstacle?.rawValue ?? ""); without --pem, show says what would help"
+        switch chainless.chain.obstacle {
+        case _ where chainless.kind == .http: "it is cleartext HTTP"
+        case let obstacle?: "\(obstacle.rawValue); without --pem, show says what would help"
+        case nil: "a report keeps only its fields, so give the capture"
+        }
       Tool.report(InputError("connection \(chainless.id) shows no certificate: \(cause)"))
     } else {
       Tool.report(InputError("no connection matches \"\(word)\". These ids and hosts are there:"))

@@ -24,9 +24,9 @@ package struct ConnectionDetail {
 
   /// The chain as the server sent it; nil if the capture does not show it.
   package var pem: String? {
-    record.observation.chain.value?.sent.map { certificate in
-      let lines = stride(from: 0, to: certificate.der.count, by: 48).map {
-        Array(certificate.der[$0...].prefix(48)).base64 + "\n"
+    record.observation.sentDER?.map { der in
+      let lines = stride(from: 0, to: der.count, by: 48).map {
+        Array(der[$0...].prefix(48)).base64 + "\n"
       }
       return "-----BEGIN CERTIFICATE-----\n\(lines.joined())-----END CERTIFICATE-----\n"
     }.joined()
@@ -35,6 +35,7 @@ package struct ConnectionDetail {
   /// The terms of a Wireshark display filter, to be joined with `&&`.
   var filterTerms: [String] {
     let seen = record.observation
+    guard seen.account == nil else { return [] }
     let network = seen.server.address.isV4 ? "ip" : "ipv6"
     let transport = seen.transport.rawValue
     return [seen.client, seen.server].flatMap {
@@ -88,4 +89,11 @@ extension ClientOffer {
 
   var groupNames: [String] { shape.groups.map { NamedGroup(rawValue: $0).description } }
   var extensionNames: [String] { shape.extensions.map { ExtensionType(rawValue: $0).description } }
+}
+
+extension Observation {
+  /// Nil when no chain was seen, and for a stored report's, which keeps only its fields.
+  package var sentDER: [[UInt8]]? {
+    chain.value.flatMap { $0.sent.contains(where: \.der.isEmpty) ? nil : $0.sent.map(\.der) }
+  }
 }

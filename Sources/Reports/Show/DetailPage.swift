@@ -41,14 +41,20 @@ package struct DetailPage {
     page.paragraph(
       "Connection \(seen.id) to \(seen.authority): \(record.verdict.rawValue)",
       hanging: 2, style: Page.Style(record.verdict))
-    field("Capture", "\(record.file), frame \(seen.opened.frame), \(seen.opened.time)")
+    let place = [record.file, seen.frame.map { "frame \($0)" }, seen.time?.description]
+    field(seen.account == nil ? "Capture" : "Input", place.compactMap(\.self))
     field("Policy", detail.policy.caption)
-    field("Client", seen.client.description)
-    field("Server", "\(seen.server) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))")
+    field("Client", seen.shownClient?.description)
+    field("Server", seen.shownServer.map { "\($0) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))" })
     field("Tunnel", seen.tunnel.map { $0.kind.rawValue + ($0.host.map { " to " + $0 } ?? "") })
-    field("Process", seen.owner?.process.map { "\($0.name) (\($0.pid))" })
-    field("On behalf of", seen.owner?.effective.map { "\($0.name) (\($0.pid))" })
+    field("Process", seen.owner?.process.map(Self.label))
+    field("On behalf of", seen.owner?.effective.map(Self.label))
     field("By OS", record.verdicts.map { "\($0.profile.id)=\($0.verdict.rawValue)" })
+  }
+
+  /// Not every input gives a process id.
+  private static func label(_ process: ProcessIdentity) -> String {
+    process.pid > 0 ? "\(process.name) (\(process.pid))" : process.name
   }
 
   private func writeLadder() {
@@ -77,7 +83,7 @@ package struct DetailPage {
   }
 
   private func writeRequest() {
-    guard let request = seen.request else { return }
+    guard let request = seen.request, seen.account == nil else { return }
     page.heading(request.details == nil ? "REQUEST (--requests shows more)" : "REQUEST")
     field("Call", request.details?.summary)
     field("User-Agent", request.details?.userAgent)
@@ -189,6 +195,7 @@ package struct DetailPage {
 
   /// Lines break only between terms, so that the filter can be pasted as it stands.
   private func writeFilter() {
+    guard !detail.filterTerms.isEmpty else { return }
     page.heading("WIRESHARK FILTER")
     var line = ""
     for term in detail.filterTerms {

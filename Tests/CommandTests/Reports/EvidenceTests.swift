@@ -61,6 +61,14 @@ import Testing
     #expect(!(result.output + result.errors).contains("SECRET"))
   }
 
+  @Test func showMakesUpNothing() throws {
+    let page = try bench.atscap("show log pay.example.com").output
+    #expect(page.contains("TLS_RSA_WITH") && !page.contains("0.0.0.0") && !page.contains("frame"))
+    try bench.atscap("read @pass.pcap --format json -o a.json")
+    let pem = try bench.atscap("show a.json 1 --pem")
+    #expect(pem.status == 3 && pem.output.isEmpty && pem.errors.contains("give the capture"))
+  }
+
   @Test func suggestsWhatALogNeeds() throws {
     try bench.atscap("suggest log -o Info.plist")
     let settings = try bench.folder.read("Info.plist")

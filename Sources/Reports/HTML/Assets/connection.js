@@ -84,21 +84,23 @@ function connectionFacts(connection, hasClock) {
   const endpoint = (address, port) => (address.includes(":") ? `[${address}]:${port}` : `${address}:${port}`);
   const family = client.includes(":") ? "ipv6" : "ip";
   const transport = handshake.protocol === "quic" ? "udp" : "tcp";
+  // Frames count from 1. A log, an export or a URL has none, and no addresses either.
+  const hasPackets = connection.frame > 0;
   return facts([
-    ["Capture", `${origin.file}, frame ${connection.frame}`],
+    hasPackets ? ["Capture", `${origin.file}, frame ${connection.frame}`] : ["Input", origin.file],
     ["Opened", hasClock && timestamp(connection.time)],
     ["Process", origin.process],
-    ["Client", endpoint(client, clientPort)],
-    ["Server", endpoint(server, handshake.port)],
+    ["Client", hasPackets && endpoint(client, clientPort)],
+    ["Server", hasPackets && endpoint(server, handshake.port)],
     ["Through", handshake.tunnel],
     ["Protocol", joined([protocolOf(connection), handshake.alpn, handshake.group, handshake.resumed && "resumed"])],
     ["Request", handshake.request],
     ["User-Agent", handshake.user_agent],
     ["Cipher suite", handshake.cipher],
-    ["Outcome", worded(handshake.outcome)],
+    ["Outcome", hasPackets && worded(handshake.outcome)],
     ["Client's stack", worded(handshake.client_stack)],
     ["JA4", handshake.ja4 && element("code", handshake.ja4)],
-    ["Wireshark filter", element("code",
+    ["Wireshark filter", hasPackets && element("code",
       `${family}.addr == ${server} && ${transport}.port == ${clientPort} && ${transport}.port == ${handshake.port}`)],
   ]);
 }
