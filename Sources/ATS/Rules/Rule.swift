@@ -103,7 +103,7 @@ package final class Rule: Hashable, Sendable {
     }
   }
 
-  static let onlyCode: String =
+  package static let onlyCode: String =
     "No key alone. With NSExceptionAllowsInsecureHTTPLoads, or ATS off, a trust handler in the app may accept it."
   static let withoutNIAP: String =
     "NSExceptionRequiresNIAPTLSPackageVersion = none in the host's entry."

@@ -3,7 +3,7 @@ import PropertyList
 import Text
 
 extension Article {
-  static let transportSecurity: Article = Article(
+  package static let transportSecurity: Article = Article(
     kind: .key, id: InfoPlist.transportSecurityKey,
     wording: """
       The dictionary that holds all ATS settings. Each extension has its own. A key in it that is \
@@ -15,7 +15,7 @@ extension Article {
     ], related: Key.allCases.filter { $0.places == [.top] }.map(\.rawValue))
 
   init(_ key: Key) {
-    let (effect, absent, review) = key.description
+    let (effect, absent, review) = key.meaning
     let choices = key.choices.isEmpty ? "" : ": " + key.choices.joined(separator: ", ")
     let place = key.places.map(\.description).joined(separator: ", or ")
     self.init(
@@ -39,7 +39,8 @@ extension Article {
 }
 
 extension Key {
-  fileprivate var description: (effect: String, default: String?, review: String?) {
+  /// What it does, its default, and the value for which App Review wants a reason.
+  package var meaning: (effect: String, default: String?, review: String?) {
     switch self {
     case .allowsArbitraryLoads:
       (

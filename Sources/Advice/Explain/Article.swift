@@ -107,5 +107,5 @@ extension Article {
 }
 
 extension Profile {
-  var onwards: String { "From \(name) and macOS \(macOSVersion)." }
+  package var onwards: String { "From \(name) and macOS \(macOSVersion)." }
 }

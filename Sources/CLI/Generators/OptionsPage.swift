@@ -8,13 +8,35 @@ enum OptionsPage {
       "`atscap generate markdown` writes this page, and `atscap COMMAND --help` prints one command's options.",
       "", prose(Help.conventions),
     ]
-    lines += table("Command", Command.all.map { ("[`\($0.name)`](#\($0.name))", $0.summary) })
+    lines += ["", Command.all.map { "[`\($0.name)`](#\($0.name))" }.joined(separator: ", ")]
     lines += Command.all.flatMap(section)
-    lines += ["", "## Shared options"] + table("Option", shared.map(row))
+    lines += ["", "## Shared options"]
+    lines += table("Option", shared.filter { group(of: $0) == nil }.map(row))
+    for group in groups { lines += ["", "### \(group.name)"] + table("Option", group.options.map(row)) }
     lines += ["", "## Exit codes"]
     lines += table("Code", Help.exitCodes.map { ("\($0.code.rawValue)", $0.meaning) })
     lines += ["", "## Environment"]
     return lines + table("Variable", Help.environment.map { ("`\($0.name)`", $0.meaning) })
+  }
+
+  /// Shared options that most commands take together.
+  private static let groups: [(name: String, options: [Option])] = [
+    ("Policy", Option.policy), ("Traffic", Option.traffic), ("Probing", Option.probing),
+  ]
+
+  private static func group(of option: Option) -> (name: String, options: [Option])? {
+    groups.first { $0.options.contains { $0.name == option.name } }
+  }
+
+  /// A group's name stands for its options where the command takes them all.
+  private static func sharedNames(of command: Command) -> [String] {
+    let own = command.options.map(\.name)
+    var seen: Set<String> = []
+    return command.options.filter(isShared).map { option in
+      guard let group = group(of: option), group.options.allSatisfy({ own.contains($0.name) })
+      else { return "`--\(option.name)`" }
+      return "[\(group.name.lowercased())](#\(group.name.lowercased()))"
+    }.filter { seen.insert($0).inserted }
   }
 
   /// Those that several commands take in the same sense, which are described once.
@@ -37,7 +59,7 @@ enum OptionsPage {
     var lines = ["", "## \(command.name)", "", "`\(command.usage)`", ""]
     lines.append(prose("\(command.summary) \(command.details)"))
     lines += table("Option", command.options.filter { !isShared($0) }.map(row))
-    let names = command.options.filter(isShared).map { "`--\($0.name)`" }
+    let names = sharedNames(of: command)
     if !names.isEmpty {
       lines += ["", "[Shared options](#shared-options): " + names.joined(separator: ", ")]
     }
