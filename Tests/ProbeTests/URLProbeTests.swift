@@ -11,7 +11,8 @@ import Testing
     let plist = try scratch.plist(#""NSAllowsLocalNetworking": false"#)
     func read(_ options: String...) throws -> [String: Any] {
       let words = ["read", "https://\(server.address)/", "--plist", plist, "--ca-file", PKI.root]
-      return try run([executable] + words + options + ["--format", "json"]).json().list("connections")[0]
+      return try run([executable] + words + options + ["--format", "json"]).json().list(
+        "connections")[0]
     }
     #expect(try read("--probe")["verdict"] as? String == "undetermined")
     let probed = try read("--probe", "--probe-private")

@@ -40,8 +40,8 @@ class Meter:
     def __init__(self, atscap: Path, workloads: Mapping[str, Workload], runs: int) -> None:
         self.workloads = workloads
         self.small_captures: Sequence[Path] = ()
-        self._atscap = atscap
-        self._runs = runs
+        self.executable = atscap
+        self.runs = runs
 
     def count_failures(self, file_name: str) -> int:
         command = self._atscap_command(file_name, "ndjson")
@@ -70,7 +70,7 @@ class Meter:
 
     def start_up(self, tool: Tool, capture: Path) -> tuple[float, float]:
         """The CPU seconds of atscap and of the tool, without GNU time's own millisecond."""
-        ours = (str(self._atscap), "read", str(capture))
+        ours = (str(self.executable), "read", str(capture))
         rounds = [
             (timed(ours, ATSCAP_STATUSES)[0], timed(tool.reading(capture), (0,))[0])
             for _ in range(START_UP_RUNS)
@@ -80,7 +80,7 @@ class Meter:
     def _atscap_command(self, file_name: str, report_format: str) -> Command:
         workload = self.workloads[file_name]
         options = ("--ca-file", str(workload.root), "--format", report_format)
-        return (str(self._atscap), "read", str(workload.capture), *options)
+        return (str(self.executable), "read", str(workload.capture), *options)
 
     def _ours(self, file_name: str, report_format: str = "ndjson") -> Contender:
         return Contender(self._atscap_command(file_name, report_format), file_name, ATSCAP_STATUSES)
@@ -89,9 +89,9 @@ class Meter:
         names = (f"{Path(each.command[0]).name} on {each.file_name}" for each in contenders)
         print(f"measuring {', '.join(names)}", file=sys.stderr)
         samples: list[list[Usage]] = [[] for _ in contenders]
-        for round_number in range(self._runs):
+        for round_number in range(self.runs):
             for contender, taken in zip(contenders, samples, strict=True):
-                if not contender.is_slow or round_number == self._runs // 2:
+                if not contender.is_slow or round_number == self.runs // 2:
                     warm_page_cache(self.workloads[contender.file_name].capture)
                     taken.append(run(contender.command, contender.statuses))
         return [summary(taken) for taken in samples]

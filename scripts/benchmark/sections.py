@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from . import growth
 from .meter import Meter, Usage
 from .tools import NDPI, TCPDUMP, TSHARK, Tool
 
@@ -182,6 +183,11 @@ SECTIONS = {
         "Ten times the hosts, connections and bytes (a ratio of 10 is linear)",
         (MIXED, "mixed-x10.pcap"),
         linearity,
+    ),
+    "growth": Section(
+        "Ten times the hosts and the settings (a ratio of 10 is linear)",
+        (),
+        lambda meter, _: growth.rows(meter.executable, meter.runs),
     ),
     "flat": Section(
         "Peak memory on a capture ten times as long (a ratio of 1 is flat)",

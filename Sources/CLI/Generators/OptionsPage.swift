@@ -12,7 +12,9 @@ enum OptionsPage {
     lines += Command.all.flatMap(section)
     lines += ["", "## Shared options"]
     lines += table("Option", shared.filter { group(of: $0) == nil }.map(row))
-    for group in groups { lines += ["", "### \(group.name)"] + table("Option", group.options.map(row)) }
+    for group in groups {
+      lines += ["", "### \(group.name)"] + table("Option", group.options.map(row))
+    }
     lines += ["", "## Exit codes"]
     lines += table("Code", Help.exitCodes.map { ("\($0.code.rawValue)", $0.meaning) })
     lines += ["", "## Environment"]

@@ -53,16 +53,21 @@ extension ArticleWriter {
   private static func section(of kind: Article.Kind, _ articles: [Article]) -> String {
     switch kind {
     case .rule:
-      let lead = "Where a rule does not say what the app can do: \(prose(Rule.onlyCode.lowercasingFirst))\n"
+      let lead =
+        "Where a rule does not say what the app can do: \(prose(Rule.onlyCode.lowercasingFirst))\n"
       return ([lead] + Rule.all.map(entry)).joined(separator: "\n")
     case .key: return keyTables
     case .verdict, .assumption, .note:
       return table(["Name", "Meaning"], articles.map { [code($0.id), prose($0.wording.text)] })
     case .warning:
-      let rows = articles.map { [code($0.id), prose($0.wording.text), $0.facts.isEmpty ? "" : "yes"] }
+      let rows = articles.map {
+        [code($0.id), prose($0.wording.text), $0.facts.isEmpty ? "" : "yes"]
+      }
       return table(["Id", "Meaning", "Fails `--strict`"], rows)
     case .auditFinding:
-      let rows = AuditRule.all.map { [code($0.id), $0.severity.rawValue, prose($0.explanation.text)] }
+      let rows = AuditRule.all.map {
+        [code($0.id), $0.severity.rawValue, prose($0.explanation.text)]
+      }
       return table(["Id", "Severity", "Meaning"], rows)
     case .errorCode:
       return """
@@ -82,18 +87,23 @@ extension ArticleWriter {
     }
     if rule.relaxedBy != Rule.onlyCode { items.append("In the app: " + prose(rule.relaxedBy)) }
     let since = rule.since == .ios9 ? "" : " " + rule.since.onwards
-    return "### \(code(rule.id))\n\n\(prose(rule.demand))\(since)\n\n" + items.map { "- \($0)\n" }.joined()
+    return "### \(code(rule.id))\n\n\(prose(rule.demand))\(since)\n\n"
+      + items.map { "- \($0)\n" }.joined()
   }
 
   /// A table for each place that keys stand in.
   private static var keyTables: String {
     var places: [Key.Place] = []
-    for place in Key.allCases.flatMap(\.places) where !places.contains(place) { places.append(place) }
+    for place in Key.allCases.flatMap(\.places) where !places.contains(place) {
+      places.append(place)
+    }
     let tables = places.map { place in
       let keys = Key.allCases.filter { $0.places.first == place }
-      return "\(prose(place.description.capitalizingFirst)):\n\n" + table(["Key", "Value", "From", "Meaning"], keys.map(cells))
+      return "\(prose(place.description.capitalizingFirst)):\n\n"
+        + table(["Key", "Value", "From", "Meaning"], keys.map(cells))
     }
-    let lead = "\(code(Article.transportSecurity.id)) is \(prose(Article.transportSecurity.wording.text.lowercasingFirst))\n"
+    let lead =
+      "\(code(Article.transportSecurity.id)) is \(prose(Article.transportSecurity.wording.text.lowercasingFirst))\n"
     return ([lead] + tables).joined(separator: "\n")
   }
 

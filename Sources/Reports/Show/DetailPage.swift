@@ -45,7 +45,11 @@ package struct DetailPage {
     field(seen.account == nil ? "Capture" : "Input", place.compactMap(\.self))
     field("Policy", detail.policy.caption)
     field("Client", seen.shownClient?.description)
-    field("Server", seen.shownServer.map { "\($0) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))" })
+    field(
+      "Server",
+      seen.shownServer.map {
+        "\($0) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))"
+      })
     field("Tunnel", seen.tunnel.map { $0.kind.rawValue + ($0.host.map { " to " + $0 } ?? "") })
     field("Process", seen.owner?.process.map(Self.label))
     field("On behalf of", seen.owner?.effective.map(Self.label))
