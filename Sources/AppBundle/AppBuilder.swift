@@ -42,7 +42,7 @@ struct AppBuilder {
   }
 
   /// A small binary plist can expand to a large tree, so file sizes alone bound nothing.
-  private static func memory(of node: Node) -> Int {
+  static func memory(of node: Node) -> Int {
     switch node.value {
     case .dictionary(let members):
       members.reduce(bytesPerNode) { $0 + $1.key.utf8.count + memory(of: $1.value) }

@@ -70,9 +70,7 @@ struct BundleFolder {
 
   private static func contents(of path: String) -> Result<[UInt8], InputError> {
     Result { () throws(InputError) in
-      // Opening a pipe would wait for ever.
-      guard Files.kind(of: path) == .file else { throw InputError("is not a regular file") }
-      return try SmallFile(propertyList: path).propertyList()
+      try SmallFile(regular: path, limit: Limits.propertyList.byteCount).propertyList()
     }
   }
 

@@ -17,6 +17,24 @@ package enum BundleLimits {
 
   package static let searchResultCount: Int = 10_000
 
+  /// An Xcode project's programs, times their configurations.
+  package static let buildCount: Int = 10_000
+  /// The Info.plist files of all those together, as values in memory.
+  package static let projectPlistByteCount: Int = 256 << 20
+  /// Groups inside groups, in a project or a workspace.
+  package static let groupDepth: Int = 100
+  /// The xcconfig files and the build settings of one configuration.
+  package static let includeCount: Int = 200
+  package static let settingCount: Int = 20_000
+  /// How far one build setting may expand.
+  package static let settingDepth: Int = 64
+  package static let settingByteCount: Int = 1 << 20
+
+  static func check(groupDepth depth: Int, line: Int) throws(InputError) {
+    guard depth > groupDepth else { return }
+    throw InputError("nests groups deeper than the limit of \(groupDepth) levels", line: line)
+  }
+
   static func check(componentCount count: Int) throws(InputError) {
     guard count > componentCount else { return }
     throw InputError("holds more than the limit of \(counted(componentCount, "bundle"))")
@@ -27,9 +45,9 @@ package enum BundleLimits {
     throw InputError("holds bundles nested deeper than the limit of \(bundleDepth) levels")
   }
 
-  static func check(plistByteCount count: Int) throws(InputError) {
-    guard count > plistByteCount else { return }
+  static func check(plistByteCount count: Int, limit: Int = plistByteCount) throws(InputError) {
+    guard count > limit else { return }
     throw InputError(
-      "its Info.plist files expand to more than the limit of \(plistByteCount >> 20) MiB")
+      "its Info.plist files expand to more than the limit of \(limit >> 20) MiB")
   }
 }

@@ -1,10 +1,10 @@
 import PropertyList
 
 /// A program in an app. Each has its own Info.plist, and so its own ATS settings.
-package struct Component: Equatable, Sendable {
+package struct Component: Sendable {
   /// In the order in which an app lists its components.
   package enum Kind: Comparable, Sendable, CustomStringConvertible {
-    case app, appExtension, watchApp, watchExtension, appClip, loginItem, xpcService
+    case app, appExtension, watchApp, watchExtension, appClip, loginItem, xpcService, tool
 
     package var description: String {
       switch self {
@@ -15,8 +15,23 @@ package struct Component: Equatable, Sendable {
       case .appClip: "App Clip"
       case .loginItem: "login item"
       case .xpcService: "XPC service"
+      case .tool: "tool"
       }
     }
+  }
+
+  /// Where in an Xcode project an Info.plist is used.
+  package struct Use: Equatable, Sendable {
+    package var target: String
+    package var configuration: String
+    /// The SDK, for a second platform that has an Info.plist of its own.
+    package var platform: String?
+    /// Whether the configuration is Release or, where there is none, the default one.
+    package var isRelease: Bool = false
+    /// False when Xcode generates all of the Info.plist.
+    package var hasFile: Bool = true
+    package var isPreprocessed: Bool = false
+    var dependencies: [String] = []
   }
 
   package var kind: Kind
@@ -24,10 +39,12 @@ package struct Component: Equatable, Sendable {
   /// written there, so they need escaping like any other foreign text.
   package var path: String
   package var plist: InfoPlist
+  package var use: Use?
 
-  package init(kind: Kind, path: String, plist: InfoPlist) {
+  package init(kind: Kind, path: String, plist: InfoPlist, use: Use? = nil) {
     self.kind = kind
     self.path = path
     self.plist = plist
+    self.use = use
   }
 }

@@ -15,4 +15,10 @@ package final class PublicSuffixList {
     let types = PSL_TYPE_ICANN | PSL_TYPE_PRIVATE | PSL_TYPE_NO_STAR_RULE
     return psl_is_public_suffix2(context, name, types) != 0
   }
+
+  /// Whether a company hands out the names under it, as for `ts.net`, and not a registry.
+  package func isOperators(_ name: String) -> Bool {
+    guard let context, contains(name) else { return false }
+    return psl_is_public_suffix2(context, name, PSL_TYPE_ICANN | PSL_TYPE_NO_STAR_RULE) == 0
+  }
 }

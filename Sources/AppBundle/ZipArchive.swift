@@ -84,6 +84,12 @@ final class ZipArchive {
       return InputError("has a zip directory or headers larger than the limit of \(limit) MiB")
     }
     let reason = archive_error_string(archive).map { String(cString: $0).trimmed.printable }
+    // libarchive knows a method only by its number, which is also that of WinZip's encryption.
+    if reason?.includes("compression method (99") == true {
+      return InputError(
+        "is compressed with LZFSE, as App Store downloads are; unpack the archive on a Mac with `ditto -x -k`, and give the .app"
+      )
+    }
     return InputError("\(summary): \(reason ?? "the zip archive is malformed")")
   }
 }

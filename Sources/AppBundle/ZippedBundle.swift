@@ -41,7 +41,9 @@ struct ZippedBundle {
       } else {
         Result { () throws(InputError) in
           let bytes = try archive.contents(stoppingPast: Limits.propertyList.byteCount)
-          return try SmallFile(bytes: bytes).propertyList()
+          // The parser refuses what was cut off at the limit.
+          let isCut = bytes.count > Limits.propertyList.byteCount
+          return isCut ? bytes : try SmallFile(bytes: bytes).propertyList()
         }
       }
     try BundleLimits.check(plistByteCount: archive.inflatedByteCount)

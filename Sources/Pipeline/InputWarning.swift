@@ -1,4 +1,5 @@
 import Evidence
+import PropertyList
 import Text
 import Wire
 
@@ -6,6 +7,8 @@ import Wire
 package enum InputWarning: WarningCause {
   /// A program whose Info.plist is lost has no name to be selected by, and no settings of its own.
   case lostPlist(InputError)
+  /// Something unread may give the app other settings than those that it is judged under.
+  case unreadSettings(Caveat)
   case emptyKeyLog
   case brokenKeyLogLines(count: Int)
   case reportsPassedOver(count: Int)
@@ -15,7 +18,7 @@ package enum InputWarning: WarningCause {
 
   package var kind: Warning.Kind {
     switch self {
-    case .lostPlist: .unreadablePlist
+    case .lostPlist, .unreadSettings: .unreadablePlist
     case .emptyKeyLog, .brokenKeyLogLines: .keyLog
     case .reportsPassedOver, .recordingsPassedOver: .passedOver
     case .unjudged: .notJudged
@@ -27,6 +30,7 @@ package enum InputWarning: WarningCause {
     switch self {
     case .lostPlist(let error):
       "\(error.description); that program's traffic may be left out, or judged under the app's settings"
+    case .unreadSettings(let caveat): "\(caveat.message) \(caveat.remedy)"
     case .emptyKeyLog: "holds no secrets in SSLKEYLOGFILE form, so none matched"
     case .brokenKeyLogLines(let count): "\(counted(count, "line")) could not be read"
     case .reportsPassedOver(let count):

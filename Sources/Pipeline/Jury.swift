@@ -46,6 +46,9 @@ package struct Jury: Sendable {
 
   package var warnings: [Warning] {
     (app?.problems ?? []).map { Warning(InputWarning.lostPlist($0)) }
+      + (app?.main.plist.caveats ?? []).filter(\.mayDecide).map {
+        Warning(InputWarning.unreadSettings($0), file: $0.file)
+      }
   }
 
   /// Suggests settings for the app's own Info.plist that suit every OS being judged.

@@ -15,7 +15,7 @@ extension PolicySummary {
       app.components.map { $0.plist.transportSecurity?.prettyJSON ?? "" }
       + (judge.app.predatesATS ? ["predates ATS"] : [])
     settingsHash = SystemCrypto().digest(.sha256, Array(settings.joined(separator: "\n").utf8)).hex
-    guard app.isBundle else { return }
+    guard app.isBundle || app.main.use != nil else { return }
     programs = app.components.map { Program(plist: $0.path, executable: $0.plist.executable) }
   }
 }

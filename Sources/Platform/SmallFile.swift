@@ -14,8 +14,8 @@ package struct SmallFile {
   private let path: String?
   private let name: String?
 
-  package init(_ path: String, limit: Int) throws(InputError) {
-    bytes = try Files.contents(of: path, limit: limit)
+  package init(_ path: String, limit: Int, ifLarger advice: String = "") throws(InputError) {
+    bytes = try Files.contents(of: path, limit: limit, ifLarger: advice)
     name = Files.displayName(path)
     // On macOS a file under /dev/fd shares its position with the descriptor behind it.
     let isRereadable = path != "-" && !path.hasPrefix("/dev/") && Files.kind(of: path) == .file

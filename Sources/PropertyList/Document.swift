@@ -15,16 +15,20 @@ package struct Document: Equatable, Sendable {
 
   package var root: Node
   package var form: Form
+  /// Where settings follow `</plist>`. The system reads nothing after that tag.
+  package var ignoredLine: Int?
 
   /// Reads any form, recognising it by content. Text is UTF-8.
-  package static func parse(_ bytes: [UInt8]) throws(InputError) -> Document {
-    try Limits.propertyList.check(byteCount: bytes.count)
+  package static func parse(_ bytes: [UInt8], limits: Limits = .propertyList) throws(InputError)
+    -> Document
+  {
+    try limits.check(byteCount: bytes.count)
     if isBinary(bytes) {
       return Document(root: try BinaryParser.parse(bytes), form: .binary)
     }
     let text = unfenced(Array(String(decodingFile: bytes).utf8))
     do {
-      return try parse(text: TextCursor(text, limits: .propertyList))
+      return try parse(text: TextCursor(text, limits: limits))
     } catch {
       throw Diagnosis.unfinishedSource(in: text) ?? Diagnosis.noBreakSpace(in: text, causing: error)
         ?? error
@@ -33,7 +37,7 @@ package struct Document: Equatable, Sendable {
 
   package static func isBinary(_ bytes: [UInt8]) -> Bool { bytes.starts(with: "bplist".utf8) }
 
-  private static func parse(text: TextCursor) throws(InputError) -> Document {
+  static func parse(text: TextCursor) throws(InputError) -> Document {
     var start = text
     try start.skipSpaceAndComments()
     switch start.current {

@@ -5,10 +5,16 @@ import Wire
 package struct InfoPlist: Equatable, Sendable {
   package enum Origin: Sendable {
     case wholeDocument
-    /// `ios.infoPlist` in Expo's configuration, to which Expo adds keys of its own when it builds.
+    /// `ios.infoPlist` in Expo's configuration.
     case expo
     /// The ATS dictionary alone, as `plutil -extract` prints it.
     case transportSecurityAlone
+  }
+
+  /// All of Expo's configuration, and the document around it.
+  struct Expo: Equatable {
+    var configuration: Node
+    var document: Node
   }
 
   package static let transportSecurityKey: String = "NSAppTransportSecurity"
@@ -19,26 +25,69 @@ package struct InfoPlist: Equatable, Sendable {
     "nstemporary", "nsthirdparty",
   ]
 
+  /// How Apple's own Info.plist keys begin.
+  private static let infoPrefixes: [String] = [
+    "cfbundle", "ns", "ui", "ls", "wk", "dt", "bg", "ut", "exapp", "its", "minimumos", "xpc",
+  ]
+
   private static let notDictionary: String =
     "is not an Info.plist: its top level is not a dictionary"
 
   package private(set) var root: Node
   package let form: Document.Form
   package private(set) var origin: Origin = .wholeDocument
-  private var expo: Node?
+  /// The keys that lead from the document's top to `root`.
+  private(set) var path: [String] = []
+  package private(set) var ignoredLine: Int?
+  package var caveats: [Caveat] = []
+  private(set) var expo: Expo?
 
   package var isExpo: Bool { origin == .expo }
-  package var transportSecurity: Node? { root[Self.transportSecurityKey] }
+  /// The ATS dictionary in force on an iPhone, or on a Mac for a Mac app.
+  package var transportSecurity: Node? { transportSecurity(on: devices[0])?.value }
   package var executable: String? { text("CFBundleExecutable") }
   package var sdkName: String? { text("DTSDKName") }
   package var minimumOS: String? { text("MinimumOSVersion") ?? text("LSMinimumSystemVersion") }
 
   package var bundleID: String? {
-    text("CFBundleIdentifier") ?? expo?["ios"]?["bundleIdentifier"]?.string
+    text("CFBundleIdentifier") ?? expo?.configuration["ios"]?["bundleIdentifier"]?.string
   }
 
   package var name: String? {
-    text("CFBundleDisplayName") ?? text("CFBundleName") ?? expo?["name"]?.string
+    text("CFBundleDisplayName") ?? text("CFBundleName") ?? expo?.configuration["name"]?.string
+  }
+
+  package var version: String? { text("CFBundleShortVersionString") }
+  package var buildNumber: String? { text("CFBundleVersion") }
+
+  /// False for other property lists, such as a privacy manifest or entitlements.
+  package var hasInfoKeys: Bool {
+    guard let members = root.members, !members.isEmpty, origin == .wholeDocument else {
+      return true
+    }
+    return members.contains { member in
+      let key = member.key.trimmed.asciiLowercased
+      return Self.infoPrefixes.contains(where: key.hasPrefix) && !key.hasPrefix("nsprivacy")
+        || key.includes("transport")
+    }
+  }
+
+  /// As a build leaves it: with variables expanded, and with the keys that it adds.
+  package func built(
+    adding defaults: [Node.Member], expand: (String, _ isATS: Bool) throws(InputError) -> String
+  )
+    throws(InputError) -> InfoPlist
+  {
+    var members = root.members ?? []
+    for (index, member) in members.enumerated() {
+      let isATS = member.key.hasPrefix(Self.transportSecurityKey)
+      members[index].value = try member.value.mappingStrings { text throws(InputError) in
+        try expand(text, isATS)
+      }
+    }
+    var plist = self
+    plist.root.value = .dictionary(defaults.filter { root[$0.key] == nil } + members)
+    return plist
   }
 
   /// Reads any form, and refuses a document that is plainly something else: finding no ATS keys
@@ -46,6 +95,7 @@ package struct InfoPlist: Equatable, Sendable {
   package init(bytes: [UInt8]) throws(InputError) {
     let document = try Document.parse(bytes)
     self.init(root: document.root, form: document.form)
+    ignoredLine = document.ignoredLine
     guard let members = root.members else {
       let cause =
         isExpo ? "Expo's expo, ios and infoPlist must be dictionaries" : Self.notDictionary
@@ -69,6 +119,7 @@ package struct InfoPlist: Equatable, Sendable {
     let document = try Document.parse(bytes)
     root = document.root
     form = document.form
+    ignoredLine = document.ignoredLine
     guard root.members != nil else { throw InputError(Self.notDictionary, line: root.line) }
   }
 
@@ -76,10 +127,10 @@ package struct InfoPlist: Equatable, Sendable {
   package init(root top: Node, form: Document.Form = .xml) {
     root = top
     self.form = form
-    guard top[Self.transportSecurityKey] == nil else { return }
     if let configuration = Self.expoConfiguration(in: top) {
       origin = .expo
-      expo = configuration
+      expo = Expo(configuration: configuration, document: top)
+      path = (top["expo"] == nil ? [] : ["expo"]) + ["ios", "infoPlist"]
       root = ["ios", "infoPlist"].reduce(configuration) { parent, key in
         guard parent.members != nil else { return parent }
         guard let child = parent[key], child.value != .null else { return Node(.dictionary([])) }
@@ -104,6 +155,7 @@ package struct InfoPlist: Equatable, Sendable {
       $0.key.hasPrefix("CFBundle") || $0.key == "dependencies"
     }
     guard isSomethingElse == false else { return nil }
+    if top[transportSecurityKey] != nil, top["expo"]?.members == nil { return nil }
     return top["expo"] ?? (top["ios"] != nil || top["slug"] != nil ? top : nil)
   }
 
@@ -114,7 +166,7 @@ package struct InfoPlist: Equatable, Sendable {
       && member.value.members?.contains { isTransportSecurityKey($0.key) } == true
   }
 
-  private static func isTransportSecurityKey(_ key: String) -> Bool {
+  package static func isTransportSecurityKey(_ key: String) -> Bool {
     transportSecurityPrefixes.contains(where: key.trimmed.asciiLowercased.hasPrefix)
   }
 }

@@ -119,7 +119,8 @@ package struct JSONObject {
     return try nodes.map { node throws(InputError) in try read(JSONObject(node, as: role)) }
   }
 
-  /// Null counts as absent.
+  /// Null counts as absent. Inlined, this crashes the optimiser of Swift 6.3.
+  @inline(never)
   private func node(_ key: String) -> Node? {
     guard let node = members.last(where: { $0.key == key })?.value else { return nil }
     if case .null = node.value { return nil }

@@ -12,6 +12,9 @@ package struct Limits: Sendable {
   package static let propertyList: Limits = Limits(
     byteCount: 8 << 20, depth: 64, nodeCount: 200_000)
 
+  /// For Xcode's project.pbxproj.
+  package static let project: Limits = Limits(byteCount: 64 << 20, depth: 64, nodeCount: 4_000_000)
+
   /// For baselines and reports. In a stream it applies to each element on its own, and to the
   /// other top-level members together.
   package static let json: Limits = Limits(byteCount: 64 << 20, depth: 64, nodeCount: 4_000_000)

@@ -20,6 +20,8 @@ package struct Node: Equatable, Sendable {
     package var value: Node
     /// The line of the key. Binary plists have none.
     package var line: Int?
+    /// From the key to the end of the value.
+    var span: Span = Span()
 
     package init(_ key: String, _ value: Node, line: Int? = nil) {
       self.key = key
@@ -28,8 +30,24 @@ package struct Node: Equatable, Sendable {
     }
   }
 
+  /// Where something stands in the XML or JSON that was parsed, in bytes. It is no part of a value.
+  struct Span: Equatable, Sendable {
+    private var start: Int32 = 0
+    private var end: Int32 = 0
+
+    init(_ range: Range<Int> = 0..<0) {
+      start = Int32(clamping: range.lowerBound)
+      end = Int32(clamping: range.upperBound)
+    }
+
+    var range: Range<Int> { Int(start)..<Int(end) }
+
+    static func == (left: Span, right: Span) -> Bool { true }
+  }
+
   package var value: Value
   package var line: Int?
+  var span: Span = Span()
 
   package init(_ value: Value, line: Int? = nil) {
     self.value = value
@@ -71,5 +89,36 @@ package struct Node: Equatable, Sendable {
   package var effectiveMembers: [Member] {
     var seen: Set<String> = []
     return (members ?? []).reversed().filter { seen.insert($0.key).inserted }.reversed()
+  }
+
+  /// The same value without its positions, for comparing what two files say.
+  package var content: Node {
+    switch value {
+    case .dictionary(let members):
+      Node(.dictionary(members.map { Member($0.key, $0.value.content) }))
+    case .array(let elements): Node(.array(elements.map(\.content)))
+    default: Node(value)
+    }
+  }
+
+  /// The tree with each string value, but no key, passed through `transform`.
+  package func mappingStrings<Failure: Error>(_ transform: (String) throws(Failure) -> String)
+    throws(Failure) -> Node
+  {
+    var node = self
+    switch value {
+    case .dictionary(var members):
+      for index in members.indices {
+        members[index].value = try members[index].value.mappingStrings(transform)
+      }
+      node.value = .dictionary(members)
+    case .array(let elements):
+      node.value = .array(
+        try elements.map { each throws(Failure) in try each.mappingStrings(transform) })
+    case .string(let text): node.value = .string(try transform(text))
+    case .untyped(let text): node.value = .untyped(try transform(text))
+    default: break
+    }
+    return node
   }
 }

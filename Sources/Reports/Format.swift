@@ -2,13 +2,13 @@ import Text
 
 /// What `--format` takes. Each command offers some of these.
 package enum Format: String, CaseIterable, Sendable {
-  case text, json, ndjson, csv, sarif, junit, markdown, html
+  case text, json, ndjson, csv, sarif, junit, markdown, html, xcode, github
   /// Suggested settings, as a property list and for Expo's `app.json`.
   case xml, expo
 
   /// Those of a command that reports on connections, hosts or plists.
   package static let reports: [Format] = [
-    .text, .json, .ndjson, .csv, .sarif, .junit, .markdown, .html,
+    .text, .json, .ndjson, .csv, .sarif, .junit, .markdown, .html, .xcode, .github,
   ]
 }
 
@@ -29,6 +29,8 @@ extension Digest {
     case .junit: JUnitWriter(digest: self, output: output).write()
     case .markdown: MarkdownWriter(digest: self, output: output).write()
     case .html: writeHTML(to: output)
+    case .xcode: AnnotationWriter(digest: self, output: output).writeForXcode()
+    case .github: AnnotationWriter(digest: self, output: output).writeForGitHub()
     case .text, .json, .ndjson, .xml, .expo:
       preconditionFailure("\(format) is not made from a digest")
     }

@@ -81,8 +81,9 @@ import Wire
       "misplaced-key", 4, pinned(pin), says: "in an item of",
       write: pins("a.example", "NSPinnedCAIdentities")),
     Case(
-      "misplaced-key", 2, entry("NSAppTransportSecurity", media), says: "top level",
-      write: entry("NSAppTransportSecurity", media)),
+      "misplaced-key", 2, entry("NSAppTransportSecurity", media), says: "inside itself",
+      write: media),
+    Case("wide-range", 3, named("0.0.0.0/0"), says: "by address"),
     Case(
       "wrong-type", 2, #""NSAllowsArbitraryLoads": "YES""#, says: "turn ATS off", write: arbitrary),
     Case(
@@ -108,8 +109,8 @@ import Wire
     Case("duplicate-key", 4, host(oldInsecure, insecure), says: "takes precedence"),
     Case("legacy-key", 4, host(oldInsecure), says: "undocumented", write: insecure),
     Case("obsolete-key", 4, host(#""NSRequiresCertificateTransparency": false"#), says: "iOS 12"),
-    Case("unexpanded-variable", 3, named("$(HOST)"), says: "until the build"),
-    Case("unexpanded-variable", 2, #""${KEY}": true"#, says: "until the build"),
+    Case("unexpanded-variable", 3, named("$(HOST)"), says: "never in keys"),
+    Case("unexpanded-variable", 2, #""${KEY}": true"#, says: "never in keys"),
     Case("trailing-dot", 3, named("a.example."), says: "dot", write: entry("a.example", insecure)),
     Case("address-key", 3, named("192.0.2.1"), says: "from iOS 17"),
     Case("ineffective-key", 4, domains(entry("192.0.2.1", subdomains)), says: "does nothing"),
@@ -157,7 +158,10 @@ import Wire
 
   @Test func everyFindingHasACase() {
     let elsewhere =
-      ["old-sdk", "unavailable-key", "stale-exception", "probed-exception"] + TrafficAuditTests.ids
+      [
+        "old-sdk", "unread-manifest", "ignored-build-setting", "unavailable-key", "stale-exception",
+        "probed-exception",
+      ] + TrafficAuditTests.ids
     let tested = (Self.weaknesses + Self.mistakes).map(\.id) + elsewhere
     #expect(Set(tested) == Set(AuditRule.all.map(\.id)))
   }
@@ -226,7 +230,7 @@ import Wire
   @Test func aVariableInABuiltAppMatchesNothing() throws {
     let plist = try infoPlist([Self.named("$(HOST)")])
     #expect(!audit(plist).findings.contains { $0.rule.id == "invalid-domain" })
-    expect(audit(plist, isBuilt: true).findings.first?.message, has: "it holds a variable")
+    expect(audit(plist, isBuilt: true).findings.first?.message, has: "never in keys")
   }
 
   @Test func reportsWhatServersNoLongerNeed() throws {

@@ -10,13 +10,16 @@ let testHost = "api.example.com"
 
 extension Trait where Self == ConditionTrait {
   static func needs(_ programs: String...) -> Self {
-    let all = programs + ["openssl", "python3"]
-    return .enabled(if: all.allSatisfy(isInstalled), "needs \(all.joined(separator: ", "))")
+    let all = programs + ["openssl"]
+    return .enabled(
+      if: all.allSatisfy(isInstalled) && PKI.canBeMade,
+      "needs \(all.joined(separator: ", ")), and the cryptography package for /usr/bin/python3")
   }
 }
 
 /// The certificates of `scripts/make-test-pki`, made once for all tests.
 enum PKI {
+  static let canBeMade = (try? run(["/usr/bin/python3", "-c", "import cryptography"]).status) == 0
   static let folder: String = {
     let folder = NSTemporaryDirectory() + "/atscap-pki-" + UUID().uuidString
     _ = try? run([repository.path + "/scripts/make-test-pki", folder])

@@ -59,6 +59,17 @@ import Wire
   }
 
   @Test(arguments: [
+    "<plist><dict><key>a</key><string>b</string></dict></plist>junk</dict>",
+    "<plist version=\"1.0><dict><key>a</key><string>b</string></dict></plist>",
+    "<!DOCTYPE plist \"x><plist><dict><key>a</key><string>b</string></dict></plist>",
+    "<plist><dict><key>a</key><key>b</key></dict></plist>",
+    "<plist><plist><dict><key>a</key><string>b</string></dict></plist></plist>",
+    "<plist><dict><key>x</key><data>!A</data><key>a</key><string>b</string></dict></plist>",
+  ]) func acceptsWhatCoreFoundationDoes(text: String) throws {
+    #expect(try parse(text).root["a"]?.string == "b")
+  }
+
+  @Test(arguments: [
     ("", "is empty", nil as Int?), ("\u{FEFF} \r\n", "is empty", nil), ("<plist/>", "is empty", 1),
     ("\nhello", "not a property list", 2), ("<html></html>", "opens with <html>", 1),
     ("PK\u{3}\u{4}", "zip archive", nil), ("Dict {\n a = true\n}", "plutil -convert", 1),
@@ -78,7 +89,7 @@ import Wire
     (plist("<string>a</key>"), "mismatched tags", 2), (plist("<dict>"), "mismatched tags", 3),
     ("<key>a</key><true/>\n</dict>", "closes nothing", 2), ("</dict>", "closes nothing", 1),
     (plist("<dict/>\n<dict/>"), "mismatched tags", 3),
-    (plist("<dict/>") + plist("<dict/>"), "follows the end", 4),
+    ("<dict/>\n<dict/>", "follows the end", 2),
     (plist("<dict><true/></dict>"), "expected <key>", 2),
     (plist("<dict>\n...\n</dict>"), "found \"...\"", 3),
     (plist("<key>a</key>"), "outside a <dict>", 2), (plist("<YES/>"), "not a property-list", 2),

@@ -6,12 +6,16 @@ import Text
 package struct Audit: Sendable {
   /// In order from best to worst.
   package enum Grade: Comparable, Sendable {
-    case intact, narrow, optedOut
+    case intact, narrow
+    /// What was read does not opt out, but something unread may.
+    case undetermined
+    case optedOut
 
     package var id: String {
       switch self {
       case .intact: "intact"
       case .narrow: "narrow-exceptions"
+      case .undetermined: "undetermined"
       case .optedOut: "opted-out"
       }
     }
@@ -31,89 +35,63 @@ package struct Audit: Sendable {
   /// Every key of `NSExceptionDomains`, valid or not, as written.
   package let domains: [String]
   package let grade: Grade
+  /// The domains that have pins.
+  package let pinnedDomains: [String]
   package let justifications: [Justification]
   /// Worst first, then in file order.
-  package let findings: [AuditFinding]
+  package internal(set) var findings: [AuditFinding]
 
   /// The newest of `profiles` decides; the others add notes. In a plist that `isBuilt`, no
   /// variable will be expanded any more.
   package init(
     _ plist: InfoPlist, profiles: [Profile] = [.newest], isBuilt: Bool = false,
-    traffic: TrafficAudit? = nil, servers: [ServerAudit] = [], isPublicSuffix: (String) -> Bool
+    traffic: TrafficAudit? = nil, servers: [ServerAudit] = [],
+    isOperatorSuffix: (String) -> Bool = { _ in false }, isPublicSuffix: (String) -> Bool
   ) {
-    let settings = Settings(plist.transportSecurity)
     var form = FormAudit(profiles: profiles, isBuilt: isBuilt)
     form.check(plist)
-    var strength = StrengthAudit(settings: settings, profiles: profiles)
-    strength.check(plist, isPublicSuffix: isPublicSuffix)
-    let all =
-      strength.findings + form.findings.map(\.cautioned)
-      + (traffic?.findings(for: settings, on: profiles) ?? [])
-      + servers.flatMap(\.findings)
+    let dictionaries = plist.transportSecurityByDevice
+    let strengths = dictionaries.map { member in
+      var strength = StrengthAudit(settings: Settings(member?.value), profiles: profiles)
+      strength.check(plist, isPublicSuffix: isPublicSuffix, isOperatorSuffix: isOperatorSuffix)
+      return strength
+    }
+    var all =
+      plist.usesExpoTemplate && dictionaries.count == 1
+      ? [] : Self.findings(of: strengths, in: dictionaries)
+    all += form.findings.map(\.withValidCorrection.cautioned) + plist.caveats.map(AuditFinding.init)
+    all += traffic?.findings(for: Settings(plist.transportSecurity), on: profiles) ?? []
+    all += servers.flatMap(\.findings)
 
-    domains = settings.node?[Key.exceptionDomains.rawValue]?.effectiveMembers.map(\.key) ?? []
-    grade = strength.grade
-    justifications = strength.justifications
+    var seen: Set<String> = []
+    domains = dictionaries.flatMap {
+      $0?.value[Key.exceptionDomains.rawValue]?.effectiveMembers ?? []
+    }
+    .map(\.key).filter { seen.insert($0).inserted }
+    pinnedDomains = Settings(plist.transportSecurity).pins
+      .filter { !($0.leafDigests ?? []).isEmpty || !($0.caDigests ?? []).isEmpty }.map(\.domain)
+    let floor: Grade = plist.caveats.contains(where: \.mayDecide) ? .undetermined : .intact
+    grade = strengths.map(\.grade).reduce(floor, max)
+    justifications = strengths.flatMap(\.justifications)
     findings = all.enumerated().sorted {
       ($1.element.severity, $0.element.line ?? 0, $0.offset)
         < ($0.element.severity, $1.element.line ?? 0, $1.offset)
     }.map(\.element)
   }
 
-  package var fails: Bool { findings.contains { $0.severity >= .warning } }
-}
+  package var fails: Bool { findings.contains { $0.fails(at: .warning) } }
 
-package struct AuditFinding: Sendable {
-  package let rule: AuditRule
-  package var severity: AuditRule.Severity
-  package var statement: Wording
-  package var line: Int?
-  /// The entry or pin that it is about, as written.
-  package var domain: String?
-  package var fix: Wording
-  /// A dictionary of the members to write instead, where `fix` says.
-  package var correction: Node?
-
-  init(
-    _ rule: AuditRule, _ message: String, line: Int?, domain: String? = nil, remedy: String,
-    correction: [Node.Member] = []
-  ) {
-    self.rule = rule
-    severity = rule.severity
-    statement = "\(message)"
-    self.line = line
-    self.domain = domain?.asDomainLabel
-    fix = "\(remedy)"
-    self.correction = correction.isEmpty ? nil : Node(.dictionary(correction))
-  }
-
-  /// An app that works while its opt-out is broken is better off without it than with it mended.
-  fileprivate var cautioned: AuditFinding {
-    let settings = correction?[InfoPlist.transportSecurityKey] ?? correction
-    guard severity == .error, Settings(settings).arbitraryLoads?.value == true else { return self }
-    var finding = self
-    finding.fix =
-      "Corrected, it can turn ATS off, so delete it if the app works as it is. Otherwise \(fix.lowercasingFirst)"
-    return finding
-  }
-
-  var asNote: AuditFinding {
-    var note = self
-    note.severity = .note
-    return note
-  }
-}
-
-extension String {
-  /// Other people's text in a message: in quotes, and not too long to read.
-  var quoted: String {
-    let start = String(unicodeScalars.prefix(120))
-    return "\"\(start)\(start.utf8.count < utf8.count ? "…" : "")\""
-  }
-
-  /// A domain key, cut far beyond any real name's length, since every finding under it repeats it.
-  var asDomainLabel: String {
-    let start = String(unicodeScalars.prefix(512))
-    return start + (start.utf8.count < utf8.count ? "…" : "")
+  /// A finding under a key for one kind of device names that key.
+  private static func findings(of strengths: [StrengthAudit], in dictionaries: [Node.Member?])
+    -> [AuditFinding]
+  {
+    zip(strengths, dictionaries).enumerated().flatMap { index, pair in
+      pair.0.findings.filter { index == 0 || $0.rule != .oldSDK }.map { finding in
+        guard let key = pair.1?.key, key != InfoPlist.transportSecurityKey else { return finding }
+        var named = finding
+        named.statement = "\(finding.statement) This is under \(key)."
+        return named
+      }
+    }
   }
 }

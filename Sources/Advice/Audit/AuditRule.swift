@@ -16,18 +16,25 @@ package struct AuditRule: Equatable, Sendable {
   package let severity: Severity
   package let title: String
   package let explanation: Wording
+  package let references: [SecurityReference]
 
-  private init(_ id: String, _ severity: Severity, _ title: String, _ explanation: Wording) {
+  private init(
+    _ id: String, _ severity: Severity, _ title: String, references: [SecurityReference] = [],
+    _ explanation: Wording
+  ) {
     self.id = id
     self.severity = severity
     self.title = title
     self.explanation = explanation
+    self.references = references
   }
 
   /// The registry. Reports, `explain` and the reference are all made from it.
   package static let all: [AuditRule] = [
-    .arbitraryLoads, .oldSDK, .publicSuffix, .arbitraryMedia, .arbitraryWeb, .insecureHTTP,
-    .weakVersion, .noForwardSecrecy, .unknownKey, .misplacedKey, .wrongType, .invalidValue,
+    .arbitraryLoads, .oldSDK, .publicSuffix, .wideRange, .unreadManifest, .arbitraryMedia,
+    .arbitraryWeb, .insecureHTTP,
+    .weakVersion, .noForwardSecrecy, .unknownKey, .ignoredBuildSetting, .misplacedKey, .wrongType,
+    .invalidValue,
     .invalidDomain, .duplicateKey, .unavailableKey, .ineffectiveKey, .malformedPin, .trailingDot,
     .longRange, .arbitraryLoadsIgnored, .localNetworking, .legacyKey, .obsoleteKey, .looseBoolean,
     .addressKey, .replacesBuiltIn, .waivesNIAP, .unexpandedVariable, .unused, .tooWide,
@@ -36,45 +43,58 @@ package struct AuditRule: Equatable, Sendable {
 
   // What weakens ATS.
 
+  private static let cleartext: [SecurityReference] = [.cleartextSettings, .cleartextTransmission]
+  private static let weakTLS: [SecurityReference] = [.weakTLSSettings, .weakEncryption]
+
   static let arbitraryLoads: Self = Self(
-    "arbitrary-loads", .error, "ATS is turned off",
+    "arbitrary-loads", .error, "ATS is turned off", references: cleartext + weakTLS,
     """
     NSAllowsArbitraryLoads is YES and nothing cancels it, so every host without an entry may use \
     cleartext HTTP and weak TLS. Record the app, and atscap suggest prints the entries that can \
     replace it.
     """)
   static let oldSDK: Self = Self(
-    "old-sdk", .error, "Built before ATS",
+    "old-sdk", .error, "Built before ATS", references: cleartext + weakTLS,
     "The app was linked against an SDK older than iOS 9 or OS X 10.11, so no OS applies ATS to it."
   )
   static let publicSuffix: Self = Self(
-    "public-suffix", .error, "Exception for a public suffix",
+    "public-suffix", .error, "Exception for a public suffix", references: cleartext + weakTLS,
     """
-    An entry weakens ATS for all subdomains of a name under which anyone can register, such as com, \
-    co.uk or cloudfront.net. That is close to turning ATS off.
+    An entry weakens ATS for all subdomains of a name under which anyone can register, such as com \
+    or co.uk. That is close to turning ATS off. For one operator's suffix, such as ts.net or \
+    cloudfront.net, this is a warning.
+    """)
+  static let wideRange: Self = Self(
+    "wide-range", .error, "Exception for most addresses", references: cleartext + weakTLS,
+    "An entry weakens ATS for a range such as 0.0.0.0/0, wider than /8 in IPv4 or /16 in IPv6.")
+  static let unreadManifest: Self = Self(
+    "unread-manifest", .warning, "Settings that were not read",
+    """
+    An XcodeGen, Tuist, Cordova or Expo manifest, a build script or a missing xcconfig file may \
+    decide the settings. Where it cannot change those that were read, this is a note.
     """)
   static let arbitraryMedia: Self = Self(
-    "arbitrary-loads-media", .warning, "ATS is off for media",
+    "arbitrary-loads-media", .warning, "ATS is off for media", references: cleartext,
     "NSAllowsArbitraryLoadsForMedia is YES, so AVFoundation may load insecurely from any host without an entry."
   )
   static let arbitraryWeb: Self = Self(
-    "arbitrary-loads-web", .warning, "ATS is off for web views",
+    "arbitrary-loads-web", .warning, "ATS is off for web views", references: cleartext,
     "NSAllowsArbitraryLoadsInWebContent is YES, so web views may load insecurely from any host without an entry."
   )
   static let insecureHTTP: Self = Self(
-    "insecure-http", .warning, "Cleartext HTTP is allowed",
+    "insecure-http", .warning, "Cleartext HTTP is allowed", references: cleartext,
     """
     An entry allows cleartext HTTP. It also lifts ATS's own certificate checks, and lets app code \
     override trust. For a local host this is a note.
     """)
   static let weakVersion: Self = Self(
-    "weak-tls-version", .warning, "TLS below 1.2 is allowed",
+    "weak-tls-version", .warning, "TLS below 1.2 is allowed", references: weakTLS,
     """
     An entry allows TLS 1.0 or 1.1. From iOS 26 that reportedly works only if the app's code lowers \
     the minimum too. For a local host this is a note.
     """)
   static let noForwardSecrecy: Self = Self(
-    "no-forward-secrecy", .warning, "Forward secrecy is not required",
+    "no-forward-secrecy", .warning, "Forward secrecy is not required", references: weakTLS,
     """
     An entry allows RSA key exchange, so whoever gets the server's key can read recorded traffic. \
     For a local host this is a note.
@@ -86,6 +106,9 @@ package struct AuditRule: Equatable, Sendable {
     "unknown-key", .error, "Unknown key",
     "The OS ignores a key that it does not know. Names are case-sensitive, and Xcode's labels are not keys."
   )
+  static let ignoredBuildSetting: Self = Self(
+    "ignored-build-setting", .error, "Build setting that Xcode ignores",
+    "No INFOPLIST_KEY_ setting makes an ATS key. The keys must be in the target's Info.plist file.")
   static let misplacedKey: Self = Self(
     "misplaced-key", .error, "Key at the wrong level",
     """
@@ -127,7 +150,7 @@ package struct AuditRule: Equatable, Sendable {
     "NSIncludesSubdomains does nothing for an address or a range. A CIDR key covers several addresses."
   )
   static let malformedPin: Self = Self(
-    "malformed-pin", .error, "Malformed pin",
+    "malformed-pin", .error, "Malformed pin", references: [.missingPins, .certificateValidation],
     """
     A pin is the base64 SHA-256 of a SubjectPublicKeyInfo, under SPKI-SHA256-BASE64. Other items \
     are skipped. A list with no valid pin blocks the host, and a domain with no list pins nothing.
@@ -186,9 +209,11 @@ package struct AuditRule: Equatable, Sendable {
     "waives-niap", .note, "NIAP is waived for a domain",
     "The app requires the NIAP package, and an entry takes one domain back to ATS's defaults.")
   static let unexpandedVariable: Self = Self(
-    "unexpanded-variable", .note, "Build variable",
-    "The setting holds $(NAME) or ${NAME}, which the build fills in. Audit the built .app or .ipa to see the result."
-  )
+    "unexpanded-variable", .error, "Build variable",
+    """
+    Xcode expands $(NAME) in values and never in keys, so a domain written as a variable matches no \
+    host. For a value this is a note: audit the project or the built app to see the result.
+    """)
 
   // What a recording adds.
 

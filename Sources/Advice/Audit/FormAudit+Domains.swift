@@ -33,10 +33,7 @@ extension FormAudit {
           rule, message, line: member.line, domain: name, remedy: remedy,
           correction: key.map { [Node.Member($0, member.value)] } ?? []))
     }
-    if name.hasBuildVariable {
-      reportVariable(name, line: member.line, domain: name)
-      guard isBuilt else { return }
-    }
+    guard !name.hasBuildVariable else { return reportVariable(inKey: member, domain: name) }
     // Pins ignore case and a host's trailing dot, and know no ranges.
     switch DomainKey(isPinned ? name.asciiLowercased : name) {
     case .invalid: reportInvalid(member)
@@ -91,7 +88,6 @@ extension FormAudit {
 
   private static func flaw(in key: String) -> String {
     if key.trimmed.isEmpty { return "it is empty" }
-    if key.hasBuildVariable { return "it holds a variable" }
     if IPAddress(key) != nil { return "the address is not in canonical form" }
     if key.includes("://") { return "it has a scheme" }
     if key.contains("*") { return "wildcards are not understood" }

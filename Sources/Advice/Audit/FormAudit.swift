@@ -22,10 +22,17 @@ struct FormAudit {
   }
 
   mutating func check(_ plist: InfoPlist) {
-    let name = InfoPlist.transportSecurityKey
-    checkRepeats(in: plist.root.members?.filter { $0.key == name } ?? [], domain: nil)
+    let names = InfoPlist.transportSecurityKeys
+    checkRepeats(in: plist.root.members?.filter { names.contains($0.key) } ?? [], domain: nil)
+    for member in plist.expoStrays { reportExpoStray(member) }
+    if let line = plist.ignoredLine {
+      findings.append(
+        AuditFinding(
+          .misplacedKey, "What follows </plist> has no effect.", line: line,
+          remedy: "Move its keys into the dictionary above, or delete it."))
+    }
     for member in plist.root.effectiveMembers {
-      if member.key != name {
+      if !names.contains(member.key) {
         checkOutsider(member)
       } else if member.value.members != nil {
         checkMembers(of: member.value, at: .top, domain: nil)
@@ -39,7 +46,7 @@ struct FormAudit {
     checkRepeats(in: dictionary.members ?? [], domain: domain)
     for member in dictionary.effectiveMembers {
       if member.key.hasBuildVariable {
-        reportVariable(member.key, line: member.line, domain: domain)
+        reportVariable(inKey: member, domain: domain)
       } else if let key = Key(spelling: member.key) {
         guard key.places.contains(place) else {
           reportMisplaced(member, key, from: place, domain: domain)
@@ -69,6 +76,15 @@ struct FormAudit {
     }
   }
 
+  mutating func reportVariable(inKey member: Node.Member, domain: String?) {
+    findings.append(
+      AuditFinding(
+        .unexpandedVariable,
+        "\(member.key.quoted) matches nothing: Xcode expands variables in values, never in keys.",
+        line: member.line, domain: domain,
+        remedy: "Write it out. Each configuration can have an Info.plist of its own."))
+  }
+
   mutating func reportVariable(_ text: String, line: Int?, domain: String?) {
     findings.append(
       AuditFinding(
@@ -77,7 +93,9 @@ struct FormAudit {
           ? "The build left the variable in \(text.quoted) unexpanded."
           : "\(text.quoted) is unknown until the build.",
         line: line, domain: domain,
-        remedy: isBuilt ? "Define it for the build." : "Run atscap audit on the .app or .ipa."))
+        remedy: isBuilt
+          ? "Define it for the build." : "Run atscap audit on the project, .app or .ipa."
+      ).asNote)
   }
 
   /// `place` is nil outside the ATS dictionary.
@@ -91,7 +109,7 @@ struct FormAudit {
       remedy: key.places[0] == .top
         ? "Move it there:" : "Move it there, for the host that needs it:",
       correction: Self.placing(member, at: key.places[0], domain: domain, isOutside: place == nil))
-    if let place, let twin = Self.counterpart(of: key, at: place) {
+    if let place, domain != nil || place == .top, let twin = Self.counterpart(of: key, at: place) {
       finding.fix = "To mean it for \(domain?.quoted ?? "every host"), write instead:"
       finding.correction = member.value.nested(in: [twin.rawValue])
     }
@@ -125,6 +143,16 @@ struct FormAudit {
     }
   }
 
+  private mutating func reportExpoStray(_ member: Node.Member) {
+    let placed = Key(spelling: member.key).map {
+      Self.placing(member, at: $0.places[0], domain: nil, isOutside: true)
+    }
+    findings.append(
+      AuditFinding(
+        .misplacedKey, "\(member.key.quoted) has no effect here: Expo reads only ios.infoPlist.",
+        line: member.line, remedy: "Move it there:", correction: placed ?? [member]))
+  }
+
   private mutating func reportBuried(_ member: Node.Member, under parent: String) {
     findings.append(
       AuditFinding(
@@ -155,7 +183,14 @@ struct FormAudit {
   private mutating func reportStranger(_ member: Node.Member, at place: Key.Place, domain: String?)
   {
     if member.key == InfoPlist.transportSecurityKey {
-      return reportBuried(member, under: domain ?? member.key)
+      let inner = member.value.members ?? []
+      return findings.append(
+        AuditFinding(
+          .misplacedKey, "\(member.key) has no effect inside itself.", line: member.line,
+          domain: domain,
+          remedy: inner.isEmpty
+            ? "Delete it." : "Delete it, and write this \(Key.Place.top.description):",
+          correction: inner))
     }
     let inner = member.value.members?.compactMap { Key(spelling: $0.key) } ?? []
     if member.value.members != nil, member.key.contains(".") || !inner.isEmpty,

@@ -19,7 +19,9 @@ struct StrengthAudit {
     oldest = profiles.min() ?? .newest
   }
 
-  mutating func check(_ plist: InfoPlist, isPublicSuffix: (String) -> Bool) {
+  mutating func check(
+    _ plist: InfoPlist, isPublicSuffix: (String) -> Bool, isOperatorSuffix: (String) -> Bool
+  ) {
     var app = Assumptions()
     app.learn(from: plist)
     if app.predatesATS {
@@ -33,9 +35,9 @@ struct StrengthAudit {
     checkAPIKey(settings.media, .arbitraryMedia, caller: "AVFoundation")
     checkAPIKey(settings.webContent, .arbitraryWeb, caller: "web views")
     checkLocalNetworking()
-    for entry in settings.entries where entry.domain != .invalid || entry.key.hasBuildVariable {
+    for entry in settings.entries where entry.domain != .invalid {
       checkKeys(of: entry, needsCode: profile >= .ios26 && !app.allowsLegacyTLS)
-      checkReach(of: entry, isPublicSuffix: isPublicSuffix)
+      checkReach(of: entry, isPublicSuffix: isPublicSuffix, isOperatorSuffix: isOperatorSuffix)
     }
   }
 
@@ -55,7 +57,10 @@ struct StrengthAudit {
         .arbitraryLoadsIgnored,
         "\(key.key) is ignored from iOS 10 on, because \(other.key) is present."
           + (oldest == .ios9 ? " On iOS 9 it turns ATS off." : ""),
-        line: key.line, remedy: "Delete it, unless the app needs it on iOS 9."))
+        line: key.line,
+        remedy:
+          "Delete it, unless the app needs it on iOS 9. If it is meant to work, delete \(other.key) instead, which turns ATS off."
+      ))
   }
 
   private mutating func checkAPIKey(_ key: Setting<Bool>?, _ rule: AuditRule, caller: String) {
@@ -71,32 +76,38 @@ struct StrengthAudit {
 
   private mutating func checkLocalNetworking() {
     guard let key = settings.localNetworking, profile >= .ios10 else { return }
-    let cancels =
-      settings.arbitraryLoads?.value == true ? " It cancels NSAllowsArbitraryLoads." : ""
-    findings.append(
-      AuditFinding(
-        .localNetworking,
-        (key.value
-          ? "\(key.key) opens nothing: local hosts are exempt without it."
-          : "\(key.key) = NO puts local hosts under ATS from iOS 17 on.") + cancels,
-        line: key.line,
-        remedy: key.value
-          ? "Keep it if you like. A host that is not local needs an entry."
-          : "Set it to YES if the app loads insecurely from the local network."))
+    var message =
+      key.value
+      ? "\(key.key) opens nothing: local hosts are exempt without it."
+      : "\(key.key) = NO puts local hosts under ATS from iOS 17 on."
+    var remedy =
+      key.value
+      ? "Keep it if you like. A host that is not local needs an entry."
+      : "Set it to YES if the app loads insecurely from the local network."
+    if settings.arbitraryLoads?.value == true {
+      message += " It cancels NSAllowsArbitraryLoads."
+      remedy = "Deleting it alone can turn ATS off, so decide about NSAllowsArbitraryLoads first."
+    }
+    findings.append(AuditFinding(.localNetworking, message, line: key.line, remedy: remedy))
   }
 
   private mutating func checkKeys(of entry: Entry, needsCode: Bool) {
     let hosts = entry.key.quoted + (entry.coversSubdomains ? " and its subdomains" : "")
     let isLocal = Self.isLocal(entry)
     let localRemedy =
-      settings.localNetworking?.value == false
-      ? "Only NSAllowsLocalNetworking = NO makes it need an entry."
-      : "From iOS 10 a local host needs no entry."
+      if entry.key == "localhost", entry.coversSubdomains {
+        "Keep it if the app uses names under localhost: ATS does not take those for local."
+      } else if settings.localNetworking?.value == false {
+        "Only NSAllowsLocalNetworking = NO makes it need an entry."
+      } else {
+        "From iOS 10 a local host needs no entry."
+      }
     func report<Value>(_ rule: AuditRule, _ key: Setting<Value>, _ message: String, _ fix: String) {
-      let finding = AuditFinding(
+      var finding = AuditFinding(
         rule, message + (isLocal ? " The host is local." : ""), line: key.line, domain: entry.key,
-        remedy: isLocal
-          ? localRemedy : "\(fix) Then delete \(key.key).")
+        remedy: isLocal ? localRemedy : "\(fix) Then delete \(key.key).")
+      finding.coversSubdomains = entry.coversSubdomains
+      if rule == .weakVersion { finding.minimumVersion = entry.allowance.minimumVersion }
       if isLocal { findings.append(finding.asNote) } else { weakness(.narrow, finding) }
       guard rule != .noForwardSecrecy else { return }
       justifications.append(Audit.Justification(key: key.key, domain: entry.key, line: key.line))
@@ -125,7 +136,9 @@ struct StrengthAudit {
     }
   }
 
-  private mutating func checkReach(of entry: Entry, isPublicSuffix: (String) -> Bool) {
+  private mutating func checkReach(
+    of entry: Entry, isPublicSuffix: (String) -> Bool, isOperatorSuffix: (String) -> Bool
+  ) {
     if Entry.builtIn.contains(where: { $0.key == entry.key }) {
       findings.append(
         AuditFinding(
@@ -133,16 +146,28 @@ struct StrengthAudit {
           line: entry.line, domain: entry.key,
           remedy: "Delete it, unless the app is meant to differ from Apple's exception."))
     }
-    guard entry.coversSubdomains, entry.allowance.weakensDefaults, !Self.isLocal(entry),
-      isPublicSuffix(entry.key.hasSuffix(".") ? String(entry.key.dropLast()) : entry.key)
-    else { return }
-    weakness(
-      .optedOut,
-      AuditFinding(
-        .publicSuffix,
-        "\(entry.key.quoted) is a public suffix, so this entry weakens ATS for anyone's host under it.",
-        line: entry.line, domain: entry.key,
-        remedy: "Name the app's own hosts instead; atscap suggest finds them in a recording."))
+    guard entry.allowance.weakensDefaults, !Self.isLocal(entry) else { return }
+    let remedy = "Name the app's own hosts instead; atscap suggest finds them in a recording."
+    if case .range(let range) = entry.domain, profile >= .ios17,
+      range.prefixLength < (range.base.isV4 ? 8 : 16)
+    {
+      let message =
+        "\(entry.key.quoted) weakens ATS for anyone's server that a URL names by address."
+      weakness(
+        .optedOut,
+        AuditFinding(.wideRange, message, line: entry.line, domain: entry.key, remedy: remedy))
+    }
+    let name = entry.key.hasSuffix(".") ? String(entry.key.dropLast()) : entry.key
+    guard entry.coversSubdomains, isPublicSuffix(name) else { return }
+    var finding = AuditFinding(
+      .publicSuffix,
+      "\(entry.key.quoted) is a public suffix, so this entry weakens ATS for anyone's host under it.",
+      line: entry.line, domain: entry.key, remedy: remedy)
+    guard isOperatorSuffix(name) else { return weakness(.optedOut, finding) }
+    finding.severity = .warning
+    finding.statement =
+      "\(entry.key.quoted) is one operator's suffix, so this entry weakens ATS for all its customers' hosts."
+    weakness(.narrow, finding)
   }
 
   private mutating func weakness(_ level: Audit.Grade, _ finding: AuditFinding) {
@@ -157,10 +182,7 @@ struct StrengthAudit {
     case .address(let address): return address.isLocal
     case .range(let range):
       // The narrowest local ranges that hold an address are aligned, so both ends tell.
-      let hostBits = (range.base.isV4 ? 32 : 128) - range.prefixLength
-      let (high, low) = (~(UInt64.max << max(hostBits - 64, 0)), ~(UInt64.max << hostBits))
-      return IPAddress(high: range.base.high & ~high, low: range.base.low & ~low).isLocal
-        && IPAddress(high: range.base.high | high, low: range.base.low | low).isLocal
+      return range.ends.allSatisfy(\.isLocal)
     case .name(let name):
       let host = entry.coversSubdomains && name != "localhost" ? "any." + name : name
       return Host(host, source: .sni).isLocal(on: .newest)

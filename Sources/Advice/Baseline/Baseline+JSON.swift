@@ -84,7 +84,7 @@ extension Baseline.Record {
 }
 
 extension Baseline.Note {
-  fileprivate init(_ json: JSONObject) throws(InputError) {
+  init(_ json: JSONObject) throws(InputError) {
     self.init(
       reason: try json.string("reason"),
       expiry: try json.text("expires", expecting: "a date such as 2027-03-31") {
@@ -101,7 +101,7 @@ extension JSONObject {
 
 extension Node {
   /// A dictionary of the members that have a value.
-  fileprivate init(members: KeyValuePairs<String, Value?>) {
+  init(members: KeyValuePairs<String, Value?>) {
     self.init(.dictionary(members.compactMap { key, value in value.map { Member(key, Node($0)) } }))
   }
 }

@@ -8,8 +8,14 @@ extension Option {
   static let plist: Option = Option(
     name: "plist", value: .path("PATH"),
     help:
-      "Judge under this Info.plist (in any form), .app, .xcarchive or .ipa instead of ATS's defaults."
+      "Judge under this Info.plist (in any form), Xcode project, .app, .xcarchive or .ipa instead of ATS's defaults."
   )
+  static let target: Option = Option(
+    name: "target", value: .text("NAME"),
+    help: "The target of an Xcode project. With --plist the default is the only app.")
+  static let configuration: Option = Option(
+    name: "configuration", value: .text("NAME"),
+    help: "The configuration of an Xcode project. With --plist the default is Release.")
   static let os: Option = Option(
     name: "os", value: .choice("PROFILE", Profile.allCases.map(\.id) + ["all"], isOpen: true),
     help:
@@ -35,7 +41,7 @@ extension Option {
   /// Where roots and logs come from.
   static let trust: [Option] = [.caFile, .trustStore, .appleData]
   /// What a connection is judged under.
-  static let policy: [Option] = [.plist, .os, .assume] + trust
+  static let policy: [Option] = [.plist, .target, .configuration, .os, .assume] + trust
 
   static let keylog: Option = Option(
     name: "keylog", value: .path("FILE"),

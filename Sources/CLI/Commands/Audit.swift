@@ -1,6 +1,7 @@
 import ATS
 import Advice
 import AppBundle
+import Cryptography
 import Evidence
 import Pipeline
 import Probe
@@ -14,8 +15,9 @@ extension Command {
     name: "audit", operands: "PLIST-OR-APP...",
     summary: "Check ATS settings for weaknesses and for mistakes.",
     details:
-      "It takes an Info.plist in any form, Expo's app.json, an .app, .xcarchive or .ipa, or - for standard input. Several of them, or a folder, give a survey table.",
-    options: [.os, .recording] + Option.traffic + Option.probing + Option.trust
+      "It takes an Info.plist in any form, Expo's app.json, an Xcode project or workspace, an .app, .xcarchive or .ipa, or - for standard input. Several of them, or a folder, give a survey table.",
+    options: [.target, .configuration, .os, .failOn, .auditBaseline, .auditUpdate, .recording]
+      + Option.traffic + Option.probing + Option.trust
       + Option.everyFormat,
     examples: [
       ("atscap audit Demo.ipa", "What does this app allow, and what will App Review ask about?"),
@@ -24,6 +26,9 @@ extension Command {
         "Which exceptions are unused, or wider than they need be?"
       ),
       ("atscap audit Info.plist --probe", "Which exceptions do the servers no longer need?"),
+      (
+        "atscap audit Demo.xcodeproj --baseline ats-settings.json", "Did any target gain a finding?"
+      ),
       ("atscap audit apps/ --format csv", "Survey a folder of apps."),
     ]
   ) { arguments throws(InputError) in
@@ -45,6 +50,7 @@ private struct AuditRun {
   private let profile: Profile?
   private let suffixes: PublicSuffixList = PublicSuffixList()
   private var prober: Prober?
+  private var gate: AuditGate?
   private var report: AuditReport
   private var errors: [InputError] = []
   private var alsoRead: [String] = []
@@ -65,39 +71,50 @@ private struct AuditRun {
     self.arguments = arguments
     profile = try arguments.profile()
     report = AuditReport(profile: profile ?? .newest)
+    report.threshold = arguments.value(.failOn).flatMap(AuditRule.Severity.init) ?? .warning
+    gate = try AuditGate(arguments, threshold: report.threshold)
   }
 
   mutating func run() throws(InputError) -> ExitCode {
-    let paths = expandedPaths()
-    guard paths.count <= 1 || !arguments.has(.recording) else {
-      throw arguments.usageError("--traffic goes with one app, not \(paths.count)")
+    let sources = findSources()
+    let hasTraffic = arguments.has(.recording)
+    guard sources.count <= 1 || !hasTraffic else {
+      throw arguments.usageError("--traffic goes with one app, not \(sources.count)")
     }
-    for path in paths {
+    let choice = arguments.buildChoice
+    guard choice.isEmpty || sources.isEmpty || sources.contains(where: \.isProject) else {
+      throw arguments.usageError("--target and --configuration need an Xcode project")
+    }
+    for source in sources {
       let app: App
-      do { app = try App.load(path) } catch {
+      do { app = try hasTraffic ? source.build(choice) : source.survey(choice) } catch {
         errors.append(error)
         continue
       }
       errors += app.problems
-      alsoRead += app.plistPaths
-      try add(app, traffic: arguments.has(.recording) ? try readTraffic(of: app) : nil)
+      alsoRead += [source.path] + app.plistPaths
+      try add(app, from: source.path, traffic: hasTraffic ? try readTraffic(of: app) : nil)
     }
     for error in errors { Tool.report(error) }
     guard !report.apps.isEmpty || errors.isEmpty else { return .unusable }
     report.warnings += errors.map(Warning.init(unreadable:))
-    try write(alsoRead: paths + alsoRead)
+    let isWhole = !report.apps.isEmpty && !report.warnings.contains(where: \.isUnreadable)
+    let remarks = try gate?.finish(isWhole: isWhole, inputs: alsoRead) ?? []
+    arguments.announce(remarks)
+    report.warnings += remarks
+    try write(alsoRead: alsoRead)
     if report.warnings.contains(where: \.isUnreadable) { return .unusable }
     if report.apps.isEmpty || report.connectionCount == 0 { return .nothingToJudge }
     return report.fails ? .failure : .success
   }
 
   /// The operands with folders opened up, each once.
-  private mutating func expandedPaths() -> [String] {
-    var paths: [String] = []
+  private mutating func findSources() -> [AppSource] {
+    var sources: [AppSource] = []
     for operand in arguments.operands {
       do {
-        let found = App.isPlainFolder(operand) ? try App.find(in: operand) : [operand]
-        paths += found
+        let found = try AppSource.all(at: operand, choosing: arguments.buildChoice)
+        sources += found
         guard found.isEmpty else { continue }
         let warning = Warning(CommandWarning.noApps, file: operand)
         report.warnings.append(warning)
@@ -107,25 +124,38 @@ private struct AuditRun {
       }
     }
     var seen: Set<String> = []
-    return paths.filter { seen.insert($0).inserted }
+    return sources.filter { seen.insert($0.path).inserted }
   }
 
-  private mutating func add(_ app: App, traffic: [TrafficAudit]?) throws(InputError) {
+  private mutating func add(_ app: App, from path: String, traffic: [TrafficAudit]?)
+    throws(InputError)
+  {
     var probe = prober.map { ExceptionProbe(prober: $0) }
     probe?.observer = arguments.probeObserver
     let jury = try arguments.jury(for: app)
     let plists = app.components.enumerated().map { index, component in
       var judge = jury.judge
       judge.settings = Settings(component.plist.transportSecurity)
-      let audit = Audit(
+      var audit = Audit(
         component.plist, profiles: app.profiles(choosing: profile), isBuilt: app.isBundle,
         traffic: traffic?[index], servers: probe?.run(under: judge) ?? [],
-        isPublicSuffix: suffixes.contains)
-      return AuditReport.Plist(
+        isOperatorSuffix: suffixes.isOperators, isPublicSuffix: suffixes.contains)
+      audit = gate?.judge(audit, of: component) ?? audit
+      var plist = AuditReport.Plist(
         path: component.path, kind: component.kind.description, plist: component.plist, audit: audit
       )
+      if let use = component.use {
+        plist.builds = [
+          AuditReport.Build(
+            target: use.target, configuration: use.configuration, platform: use.platform,
+            isRelease: use.isRelease)
+        ]
+      }
+      return plist
     }
-    report.apps.append(AuditReport.App(path: app.path, plists: plists))
+    var audited = AuditReport.App(path: app.path, plists: plists)
+    if app.isZipped { audited.sha256 = try FileDigest.sha256(of: path).hex }
+    report.apps.append(audited)
   }
 
   /// One for each of the app's programs, or nil when there was nothing to judge.

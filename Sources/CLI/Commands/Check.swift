@@ -100,7 +100,7 @@ private struct Check {
   private func jury() throws(InputError) -> Jury {
     guard !arguments.has(.os), let baseline else { return try arguments.jury() }
     return Jury(
-      app: try arguments.value(.plist).map(App.load), profile: baseline.profile,
+      app: try arguments.app(), profile: baseline.profile,
       assuming: try arguments.assumptions())
   }
 

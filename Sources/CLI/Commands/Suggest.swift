@@ -15,18 +15,23 @@ extension Command {
     summary: "Print the narrowest ATS settings for the traffic in captures.",
     details:
       "A FILE is a capture or a JSON report. With --plist it starts from the app's settings, without NSAllowsArbitraryLoads. The settings go to standard output; what changed, and what no key can fix, to standard error.",
-    options: Option.policy + Option.traffic + Option.probing
+    options: [.diff, .apply] + Option.policy + Option.traffic + Option.probing
       + Option.reporting(formats: [.xml, .json, .expo]),
     examples: [
       (
         "atscap suggest trace.pcapng --plist Demo.app",
         "What does the app need once NSAllowsArbitraryLoads is gone?"
       ),
+      (
+        "atscap suggest trace.pcap --plist Demo.xcodeproj --apply",
+        "Write them into the Info.plist."
+      ),
       ("atscap suggest trace.pcap --os all", "Settings that work on every OS version."),
       ("atscap suggest trace.pcap --format expo", "The same for Expo's app.json."),
     ]
   ) { arguments throws(InputError) in
     let jury = try arguments.jury()
+    let change = try PlistChange(arguments, app: jury.app)
     let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let chosen = try arguments.profile()
@@ -43,10 +48,14 @@ extension Command {
     guard !traffic.closing.hasUnreadableInput else { return .unusable }
     let suggestion = suggester.suggestion()
     arguments.announce(warnings(about: traffic, suggestion, embedded: embedded))
-    switch arguments.format {
-    case .json: destination.output.write(suggestion.plist.prettyJSON + "\n")
-    case .expo: destination.output.write(suggestion.expo.prettyJSON + "\n")
-    default: destination.output.write(suggestion.plist.xmlDocument)
+    if let change {
+      try change.make(suggestion, showingOn: destination)
+    } else {
+      switch arguments.format {
+      case .json: destination.output.write(suggestion.plist.prettyJSON + "\n")
+      case .expo: destination.output.write(suggestion.expo.prettyJSON + "\n")
+      default: destination.output.write(suggestion.plist.xmlDocument)
+      }
     }
     try destination.commit()
     explain(suggestion, arguments, fileName: jury.judge.settings.fileName, profiles: profiles)

@@ -39,9 +39,19 @@ extension Arguments {
   func jury(for app: App? = nil) throws(InputError) -> Jury {
     let profile = try profile()
     let assumptions = try assumptions()
-    var app = app
-    if app == nil, let path = value(.plist) { app = try App.load(path) }
-    return Jury(app: app, profile: profile, assuming: assumptions)
+    if let app { return Jury(app: app, profile: profile, assuming: assumptions) }
+    return Jury(app: try self.app(), profile: profile, assuming: assumptions)
+  }
+
+  var buildChoice: BuildChoice {
+    BuildChoice(target: value(.target), configuration: value(.configuration))
+  }
+
+  /// What `--plist` names.
+  func app() throws(InputError) -> App? {
+    if let path = value(.plist) { return try App.load(path, choosing: buildChoice) }
+    guard buildChoice.isEmpty else { throw usageError("--target and --configuration need --plist") }
+    return nil
   }
 
   func inspector() throws(InputError) -> ChainInspector {

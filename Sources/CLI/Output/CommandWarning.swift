@@ -15,6 +15,7 @@ enum CommandWarning: WarningCause {
   /// Nil stands for ATS's defaults.
   case baselinePlist(was: String?, now: String?)
   case baselineNotWritten
+  case baselineEntriesUnused(count: Int)
 
   case noOwnConnection
   case noProcessesNamed
@@ -27,7 +28,7 @@ enum CommandWarning: WarningCause {
     switch self {
     case .optionNeedsPackets, .judgedAgain: .policy
     case .noApps: .nothingToJudge
-    case .baselineProfile, .baselinePlist, .baselineNotWritten: .baseline
+    case .baselineProfile, .baselinePlist, .baselineNotWritten, .baselineEntriesUnused: .baseline
     case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .hostsOverLimit,
       .predatesATS, .programLeftOut:
       .suggest
@@ -40,12 +41,14 @@ enum CommandWarning: WarningCause {
       "--\(option.name) has no effect on a report, which holds no packets; give it with the capture"
     case .judgedAgain(let stored, let now):
       "a report made under \(stored.phrase) was judged again under \(now.phrase); give all of --plist, --os and --assume that apply"
-    case .noApps: "holds no app, Info.plist or Expo configuration"
+    case .noApps: "holds no app, Xcode project, Info.plist or Expo configuration"
     case .baselineProfile(let was, let now):
       "was made for \(was.name), but this check is for \(now.name)"
     case .baselinePlist(let was, let now):
       "was made under \(was ?? "ATS defaults"), but this check is under \(now ?? "ATS defaults")"
     case .baselineNotWritten: "was not written"
+    case .baselineEntriesUnused(let count):
+      "has \(counted(count, "entry", plural: "entries")) that no finding matches; --update drops such entries"
     case .noOwnConnection: "nothing to judge: no connection is the app's own"
     case .noProcessesNamed:
       "the capture names no processes, so other apps' hosts may be in the settings"

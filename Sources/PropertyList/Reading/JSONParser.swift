@@ -28,15 +28,20 @@ struct JSONParser {
     try skipSpace()
     try cursor.countNode()
     let line = cursor.line
-    switch cursor.current {
-    case "\"": return Node(.string(try readString()), line: line)
-    case "{": return Node(try readObject(depth: depth), line: line)
-    case "[": return Node(try readArray(depth: depth), line: line)
-    case "t": return Node(try readWord("true", as: .boolean(true)), line: line)
-    case "f": return Node(try readWord("false", as: .boolean(false)), line: line)
-    case "n": return Node(try readWord("null", as: .null), line: line)
-    default: return Node(try readNumber(), line: line)
-    }
+    let start = cursor.offset
+    let value: Node.Value =
+      switch cursor.current {
+      case "\"": .string(try readString())
+      case "{": try readObject(depth: depth)
+      case "[": try readArray(depth: depth)
+      case "t": try readWord("true", as: .boolean(true))
+      case "f": try readWord("false", as: .boolean(false))
+      case "n": try readWord("null", as: .null)
+      default: try readNumber()
+      }
+    var node = Node(value, line: line)
+    node.span = cursor.span(from: start)
+    return node
   }
 
   /// Moves to the next member or element, or past `closer` when there is none.
@@ -77,8 +82,11 @@ struct JSONParser {
     var members: [Node.Member] = []
     while try hasNext(before: "}", isFirst: members.isEmpty) {
       let line = cursor.line
+      let start = cursor.offset
       let key = try readKey()
-      members.append(Node.Member(key, try readValue(depth: depth + 1), line: line))
+      var member = Node.Member(key, try readValue(depth: depth + 1), line: line)
+      member.span = cursor.span(from: start)
+      members.append(member)
     }
     return .dictionary(members)
   }

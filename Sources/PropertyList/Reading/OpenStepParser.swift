@@ -19,7 +19,7 @@ struct OpenStepParser {
     try cursor.skipSpaceAndComments()
     try cursor.countNode()
     let line = cursor.line
-    if let data = readDataDescription() { return Node(data, line: line) }
+    if cursor.current == "{", let data = readDataDescription() { return Node(data, line: line) }
     if cursor.take("{") { return Node(try readDictionary(depth: depth), line: line) }
     if cursor.take("(") { return Node(try readArray(depth: depth), line: line) }
     if cursor.take("<") { return Node(try readData(), line: line) }
@@ -82,7 +82,10 @@ struct OpenStepParser {
   private mutating func readString(as role: String) throws(InputError) -> String {
     guard let quote = cursor.current, quote == "\"" || quote == "'" else {
       let word = cursor.advance {
-        $0.isASCIILetter || $0.isASCIIDigit || "_$/:.-+".unicodeScalars.contains($0)
+        switch $0 {
+        case "_", "$", "/", ":", ".", "-", "+": true
+        default: $0.isASCIILetter || $0.isASCIIDigit
+        }
       }
       guard !word.isEmpty else { throw cursor.expected(role) }
       return cursor.text(word)

@@ -28,6 +28,8 @@ struct TextCursor {
     }
   }
 
+  func span(from start: Int) -> Node.Span { Node.Span(start..<offset) }
+
   // MARK: Moving
 
   mutating func advance() {
@@ -71,7 +73,9 @@ struct TextCursor {
   {
     let start = offset
     let firstLine = line
+    let opening = terminator.unicodeScalars.first
     while !isAtEnd {
+      advance { $0 != opening }
       let end = offset
       if take(text: terminator) { return start..<end }
       advance()
@@ -85,6 +89,7 @@ struct TextCursor {
   mutating func skipSpaceAndComments() throws(InputError) {
     while true {
       skipSpace()
+      guard current == "/" else { return }
       if take(text: "//") {
         advance { $0 != "\n" }
       } else if take(text: "/*") {

@@ -11,10 +11,36 @@ struct XMLParser {
 
   private var scanner: XMLScanner
 
+  /// Whether to take all that CoreFoundation takes, though it is probably a slip.
+  private var isLenient: Bool { scanner.ignoresQuotes }
+
+  /// The strict reading comes first because its errors name the slip itself.
   static func parse(_ cursor: TextCursor) throws(InputError) -> Document {
-    var parser = XMLParser(scanner: XMLScanner(cursor: cursor))
-    let document = try parser.readDocument()
-    if let extra = try parser.scanner.nextTag() {
+    do {
+      var parser = XMLParser(scanner: XMLScanner(cursor: cursor))
+      return try parser.readWhole()
+    } catch {
+      var parser = XMLParser(scanner: XMLScanner(cursor: cursor, ignoresQuotes: true))
+      guard let document = try? parser.readWhole(), document.form == .xml,
+        document.root.members != nil
+      else { throw error }
+      return document
+    }
+  }
+
+  private mutating func readWhole() throws(InputError) -> Document {
+    var document = try readDocument()
+    if document.form == .xml {
+      let rest = scanner.cursor.bytes[scanner.cursor.offset...]
+      // The caller names the conflict and its line.
+      if let conflict = Diagnosis.mergeConflict(in: Array(rest)) { throw conflict }
+      scanner.cursor.skipSpace()
+      let line = scanner.cursor.line
+      if (try? scanner.nextTag()) != nil, String(decoding: rest, as: UTF8.self).includes("<key>NS")
+      {
+        document.ignoredLine = line
+      }
+    } else if let extra = try scanner.nextTag() {
       throw InputError("\(extra.spelling) follows the end of the property list", line: extra.line)
     }
     return document
@@ -46,7 +72,9 @@ struct XMLParser {
       guard tag.shape != .closing else { throw unopened(tag) }
       members.append(try readMember(tag, depth: 1))
     }
-    return Node(.dictionary(members), line: first.line)
+    var root = Node(.dictionary(members), line: first.line)
+    root.span = Node.Span(first.start..<(members.last?.span.range.upperBound ?? first.start))
+    return root
   }
 
   /// The tag that opens the next child, or nil once `parent` has closed.
@@ -68,30 +96,45 @@ struct XMLParser {
     guard let next = try scanner.nextTag() else {
       throw scanner.cursor.error("is cut short: the key \(key.quoted) has no value")
     }
-    guard next.shape != .closing, next.name != "key" else {
+    guard next.shape != .closing, next.name != "key" || isLenient else {
       throw InputError(keyWithoutValue: key, line: tag.line)
     }
-    return Node.Member(key, try readValue(next, depth: depth + 1), line: tag.line)
+    var member = Node.Member(key, try readValue(next, depth: depth + 1), line: tag.line)
+    member.span = scanner.cursor.span(from: tag.start)
+    return member
   }
 
   private mutating func readValue(_ tag: Tag, depth: Int) throws(InputError) -> Node {
     try scanner.cursor.countNode()
+    var node = Node(try readContent(of: tag, depth: depth), line: tag.line)
+    node.span = scanner.cursor.span(from: tag.start)
+    return node
+  }
+
+  private mutating func readContent(of tag: Tag, depth: Int) throws(InputError) -> Node.Value {
     switch tag.name {
+    case "key" where isLenient: return .string(try scanner.readText(of: tag))
+    case "plist" where isLenient:
+      try scanner.cursor.limits.check(depth: depth, line: tag.line)
+      guard let child = try nextChild(of: tag) else { throw scanner.cursor.expected("a value") }
+      let value = try readValue(child, depth: depth + 1).value
+      if let extra = try nextChild(of: tag) { try scanner.check(extra, closes: tag) }
+      return value
     case "dict":
       try scanner.cursor.limits.check(depth: depth, line: tag.line)
       var members: [Node.Member] = []
       while let child = try nextChild(of: tag) {
         members.append(try readMember(child, depth: depth))
       }
-      return Node(.dictionary(members), line: tag.line)
+      return .dictionary(members)
     case "array":
       try scanner.cursor.limits.check(depth: depth, line: tag.line)
       var elements: [Node] = []
       while let child = try nextChild(of: tag) {
         elements.append(try readValue(child, depth: depth + 1))
       }
-      return Node(.array(elements), line: tag.line)
-    default: return Node(try readScalar(tag), line: tag.line)
+      return .array(elements)
+    default: return try readScalar(tag)
     }
   }
 
@@ -107,7 +150,7 @@ struct XMLParser {
       case "integer": Self.integer(text.trimmed)
       case "real": Double(text.trimmed).map { .real($0) }
       case "date": .date(text.trimmed)
-      case "data": Self.data(text)
+      case "data": isLenient ? Self.data(text) ?? .data([]) : Self.data(text)
       default: text.trimmed.isEmpty ? .boolean(tag.name == "true") : nil
       }
     if let value { return value }

@@ -11,12 +11,16 @@ struct XMLScanner {
     var name: String
     var shape: Shape
     var line: Int
+    /// The offset of its `<`.
+    var start: Int
 
     var spelling: String { "<\(shape == .closing ? "/" : "")\(name.excerpt)>" }
     var description: String { "the \(spelling) that starts on line \(line)" }
   }
 
   var cursor: TextCursor
+  /// Whether a tag ends at the first `>`, even inside quotes, as in CoreFoundation.
+  var ignoresQuotes: Bool = false
 
   /// The next tag, or nil at the end. Only white space, comments and declarations may precede it.
   mutating func nextTag() throws(InputError) -> Tag? {
@@ -61,6 +65,7 @@ struct XMLScanner {
 
   private mutating func readTag() throws(InputError) -> Tag {
     let line = cursor.line
+    let start = cursor.offset
     guard cursor.take("<") else { throw cursor.expected("a tag") }
     let isClosing = cursor.take("/")
     let name = cursor.text(cursor.advance { $0 > " " && $0 != ">" && $0 != "/" && $0 != "<" })
@@ -68,16 +73,22 @@ struct XMLScanner {
     while true {
       cursor.advance { $0 != ">" && $0 != "/" && $0 != "<" && $0 != "\"" && $0 != "'" }
       if cursor.take(">") {
-        return Tag(name: name, shape: isClosing ? .closing : .opening, line: line)
+        return Tag(name: name, shape: isClosing ? .closing : .opening, line: line, start: start)
       }
-      if !isClosing, cursor.take(text: "/>") { return Tag(name: name, shape: .empty, line: line) }
+      if !isClosing, cursor.take(text: "/>") {
+        return Tag(name: name, shape: .empty, line: line, start: start)
+      }
+      if ignoresQuotes, !cursor.isAtEnd {
+        cursor.advance()
+        continue
+      }
       if try skipQuoted() { continue }
       if cursor.remainingCount <= 1 { throw cursor.cutShort(inside: "a tag") }
       throw InputError("the tag \(name.quoted) lacks its closing >", line: line)
     }
   }
 
-  private mutating func readReference() throws(InputError) -> Unicode.Scalar {
+  mutating func readReference() throws(InputError) -> Unicode.Scalar {
     let name = cursor.text(cursor.advance { $0.isASCIILetter || $0.isASCIIDigit || $0 == "#" })
     if cursor.isAtEnd { throw cursor.cutShort(inside: "an entity") }
     guard cursor.take(";") else { throw cursor.error("a bare & must be written &amp;") }
@@ -115,7 +126,7 @@ struct XMLScanner {
   private mutating func skipDocumentType() throws(InputError) {
     var isInSubset = false
     while let scalar = cursor.current {
-      if try skipQuoted() { continue }
+      if !ignoresQuotes, try skipQuoted() { continue }
       if try skipComment() { continue }
       if scalar == "<", !isInSubset { throw cursor.expected("the > that closes the DOCTYPE") }
       cursor.advance()

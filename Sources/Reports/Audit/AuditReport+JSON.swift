@@ -1,7 +1,9 @@
 import ATS
 import Advice
 import Pipeline
+import PropertyList
 import Text
+import Wire
 
 extension AuditReport {
   package func writeJSON(to output: Output) {
@@ -14,6 +16,7 @@ extension AuditReport {
       json.objects("apps", apps) { json, app in
         json.member("path", app.path)
         json.member("grade", app.grade.id)
+        json.member("sha256", app.sha256)
       }
       json.member("warnings", warnings)
     }
@@ -34,9 +37,15 @@ extension AuditReport.Plist {
     json.member("path", path)
     json.member("app", app)
     json.member("kind", kind)
+    json.member("target", builds.first?.target)
+    json.member("configuration", builds.first?.configuration)
+    json.member("platform", builds.first?.platform)
     json.member("bundle_id", bundleID)
+    json.member("version", version)
     json.member("grade", audit.grade.id)
     json.member("domains", audit.domains)
+    json.member("pinned_domains", audit.pinnedDomains)
+    json.member("settings", Node(.dictionary(settings)))
     json.objects("app_review", audit.justifications) { json, setting in
       json.member("key", setting.key)
       json.member("domain", setting.domain)
@@ -46,10 +55,15 @@ extension AuditReport.Plist {
       json.member("id", finding.rule.id)
       json.member("severity", finding.severity.rawValue)
       json.member("message", finding.message)
+      json.member("file", finding.file)
       json.member("line", finding.line)
       json.member("domain", finding.domain)
       json.member("remedy", finding.remedy)
       json.member("correction", correction(of: finding))
+      json.member("references", finding.rule.references.map(\.rawValue))
+      json.member("accepted", finding.note.map { _ in finding.isAccepted })
+      json.member("reason", finding.note?.reason)
+      json.member("expires", finding.note?.expiry?.date)
     }
   }
 }

@@ -14,23 +14,37 @@ extension AuditReport {
       writeSurvey(to: page)
       guard isVerbose else { return page.heading("-v lists each app's findings.", style: .plain) }
     }
-    let isTitled = plists.count > 1 || isQuiet
-    for plist in plists where plist.audit.fails || !isQuiet {
+    let isTitled = plists.count > 1 || isQuiet || plists.first?.use != nil
+    for plist in plists where fails(plist) || !isQuiet {
       if isTitled {
-        let about = [plist.kind, plist.bundleID].compactMap(\.self).joined(separator: " ")
+        let about = [plist.kind, plist.use ?? plist.bundleID].compactMap(\.self).joined(
+          separator: " ")
         page.blank()
         page.line("== \(plist.path)", style: .bold)
         page.paragraph("\(about): \(plist.audit.grade.name)", indent: 3)
       }
-      for finding in plist.audit.findings where finding.severity > .note || !isQuiet {
-        write(finding, in: plist, to: page)
+      for finding in plist.audit.findings {
+        let isShown =
+          isQuiet ? finding.fails(at: min(threshold, .warning)) : isVerbose || !finding.isAccepted
+        if isShown { write(finding, in: plist, to: page) }
       }
       if !isQuiet { writeJustifications(plist.audit.justifications, to: page) }
+    }
+    if !isQuiet { for artifact in apps.compactMap(\.artifact) { write(artifact, to: page) } }
+  }
+
+  private func write(_ artifact: Digest.Artifact, to page: Page) {
+    page.heading("For a review of \(artifact.path):")
+    for fact in artifact.facts { page.row(fact.label, fact.text, column: 11) }
+    for (path, text) in artifact.settings where !text.isEmpty {
+      page.line("  \(path):")
+      for line in text.lines { page.line("    " + line.substituting("\t", with: "  ")) }
     }
   }
 
   private func write(_ finding: AuditFinding, in plist: Plist, to page: Page) {
-    let place = [finding.line.map { "line \($0)" }, finding.domain].compactMap(\.self)
+    let file = finding.file == plist.path ? nil : finding.file
+    let place = [file, finding.line.map { "line \($0)" }, finding.domain].compactMap(\.self)
       .filter { !$0.isEmpty }
     let style: Page.Style =
       switch finding.severity {
@@ -45,6 +59,7 @@ extension AuditReport {
     for line in plist.correction(of: finding)?.lines ?? [] {
       page.line("    " + line.substituting("\t", with: "  "))
     }
+    if let remark = finding.baselineRemark { page.paragraph(remark, indent: 2) }
   }
 
   private func writeJustifications(_ settings: [Audit.Justification], to page: Page) {
@@ -64,7 +79,7 @@ extension AuditReport {
     page.blank()
     page.line(cells("GRADE", ["DOMAINS", "ERRORS", "WARNINGS"]) + "APP", style: .bold)
     for app in apps.sorted(by: { ($1.grade, $0.path) < ($0.grade, $1.path) }) {
-      let findings = app.findings
+      let findings = app.findings.filter { !$0.isAccepted }
       let counts =
         [Set(app.plists.flatMap(\.audit.domains)).count]
         + [.error, .warning].map { severity in findings.count { $0.severity == severity } }
@@ -72,6 +87,7 @@ extension AuditReport {
       let ids = Set(findings.filter { $0.severity > .note }.map(\.rule.id))
       let worstFirst = AuditRule.all.map(\.id).filter(ids.contains)
       page.paragraph(worstFirst.joined(separator: ", "), indent: 19, style: .dim)
+      if let remark = app.releaseRemark { page.paragraph(remark, indent: 19, style: .dim) }
     }
   }
 }

@@ -4,16 +4,38 @@ import Evidence
 import Pipeline
 import PropertyList
 import Text
+import Wire
 
 /// The audits of one or more apps.
 package struct AuditReport: Report {
+  /// Where in an Xcode project a plist is used.
+  package struct Build: Equatable {
+    let target: String
+    let configuration: String
+    let platform: String?
+    let isRelease: Bool
+
+    package init(target: String, configuration: String, platform: String?, isRelease: Bool) {
+      self.target = target
+      self.configuration = configuration
+      self.platform = platform
+      self.isRelease = isRelease
+    }
+
+    var label: String { configuration + (platform.map { " for \($0)" } ?? "") }
+  }
+
   /// The Info.plist of an app, or of a program in it.
   package struct Plist {
     package let path: String
     /// `app`, `extension`, `Watch app` and so on.
     package let kind: String
     package let bundleID: String?
-    package let audit: Audit
+    package var audit: Audit
+    /// One at most, until configurations that agree are put together.
+    package var builds: [Build] = []
+    let version: String?
+    let settings: [Node.Member]
     private let isJSON: Bool
 
     package init(path: String, kind: String, plist: InfoPlist, audit: Audit) {
@@ -21,7 +43,14 @@ package struct AuditReport: Report {
       self.kind = kind
       self.audit = audit
       bundleID = plist.bundleID
+      version = plist.version.map { $0 + (plist.buildNumber.map { " (\($0))" } ?? "") }
+      settings = plist.transportSecurityByDevice.compactMap(\.self)
       isJSON = plist.form == .json
+    }
+
+    /// `Demo (Debug and Release)`
+    var use: String? {
+      builds.first.map { "\($0.target) (\(listed(builds.map(\.label), limit: 10)))" }
     }
 
     /// The text to paste: JSON members for a JSON file, and XML for any other.
@@ -37,11 +66,58 @@ package struct AuditReport: Report {
     package let path: String
     /// The app's own comes first.
     package let plists: [Plist]
+    /// Those of one target that say the same in several configurations come once.
+    let distinctPlists: [Plist]
+    /// Set for an archive such as an `.ipa`, which a review must be able to identify.
+    package var sha256: String?
 
-    package init(path: String, plists: [Plist]) { (self.path, self.plists) = (path, plists) }
+    package init(path: String, plists: [Plist]) {
+      self.path = path
+      self.plists = plists
+      var distinct: [Plist] = []
+      var places: [[String]: Int] = [:]
+      for plist in plists {
+        guard let build = plist.builds.first else {
+          distinct.append(plist)
+          continue
+        }
+        // Each configuration may lack an xcconfig file of its own, which changes nothing.
+        let telling = plist.audit.findings.filter { $0.file == nil || $0.severity > .note }
+        let said = telling.map {
+          "\($0.file ?? ""):\($0.line ?? 0) \($0.message) \($0.baselineRemark ?? "")"
+        }
+        let key = [build.target, plist.path] + said
+        if let index = places[key] {
+          distinct[index].builds.append(build)
+        } else {
+          places[key] = distinct.count
+          distinct.append(plist)
+        }
+      }
+      distinctPlists = distinct
+    }
 
     var grade: Audit.Grade { plists.map(\.audit.grade).max() ?? .intact }
-    var findings: [AuditFinding] { plists.flatMap(\.audit.findings) }
+    var findings: [AuditFinding] { distinctPlists.flatMap(\.audit.findings) }
+
+    /// For a project that opts out: whether what ships does.
+    var releaseRemark: String? {
+      let builds = plists.filter { $0.audit.grade == .optedOut }.flatMap(\.builds)
+      guard !builds.isEmpty else { return nil }
+      let shipped = builds.filter(\.isRelease)
+      let names = Set((shipped.isEmpty ? builds : shipped).map(\.configuration)).sorted()
+      let subject = listed(names) + (names.count == 1 ? " opts out" : " opt out")
+      guard !shipped.isEmpty else { return "Only \(subject)." }
+      return "\(subject) in \(listed(Set(shipped.map(\.target)).sorted()))."
+    }
+
+    var artifact: Digest.Artifact? {
+      guard let sha256 else { return nil }
+      return Digest.Artifact(
+        path: path, version: plists.first?.version, sha256: sha256,
+        pinnedDomains: Set(plists.flatMap(\.audit.pinnedDomains)).sorted(),
+        settings: plists.map { ($0.path, Node(.dictionary($0.settings)).xmlFragment) })
+    }
   }
 
   package let profile: Profile
@@ -51,11 +127,16 @@ package struct AuditReport: Report {
   /// How many connections `--traffic` held.
   package var connectionCount: Int?
 
+  /// The least severity that fails.
+  package var threshold: AuditRule.Severity = .warning
+
   package init(profile: Profile) { self.profile = profile }
 
-  package var fails: Bool { plists.contains(where: \.audit.fails) }
+  package var fails: Bool { plists.contains(where: fails) }
 
-  var plists: [Plist] { apps.flatMap(\.plists) }
+  func fails(_ plist: Plist) -> Bool { plist.audit.findings.contains { $0.fails(at: threshold) } }
+
+  var plists: [Plist] { apps.flatMap(\.distinctPlists) }
   var unreadableCount: Int { warnings.count(where: \.isUnreadable) }
 
   /// One sentence that gives the answer.
@@ -66,46 +147,37 @@ package struct AuditReport: Report {
     guard !apps.isEmpty else { return "No app was found to audit\(unread)." }
     guard apps.count != 1 else {
       return "\(apps[0].path): \(apps[0].grade.name) on \(profile.name); \(tally)\(unread)."
+        + (apps[0].releaseRemark.map { " " + $0 } ?? "")
     }
-    let grades = [Audit.Grade.optedOut, .narrow, .intact].map { grade in
-      "\(apps.count { $0.grade == grade }) \(grade == .optedOut ? "" : "with ")\(grade.name)"
+    let grades = [Audit.Grade.optedOut, .undetermined, .narrow, .intact].compactMap {
+      grade -> String? in
+      let count = apps.count { $0.grade == grade }
+      guard count > 0 || grade != .undetermined else { return nil }
+      return "\(count) \(grade > .narrow ? "" : "with ")\(grade.name)"
     }
     return "\(counted(apps.count, "app")) on \(profile.name): \(listed(grades)); \(tally)\(unread)."
   }
 
   private static func tally(_ findings: [AuditFinding]) -> String {
-    let counts = AuditRule.Severity.allCases.reversed().compactMap { severity in
-      let count = findings.count { $0.severity == severity }
+    var counts = AuditRule.Severity.allCases.reversed().compactMap { severity in
+      let count = findings.count { $0.severity == severity && !$0.isAccepted }
       return count > 0 ? counted(count, severity.rawValue) : nil
     }
+    let acceptedCount = findings.count(where: \.isAccepted)
+    if acceptedCount > 0 { counts.append("\(acceptedCount) accepted") }
     return counts.isEmpty ? "no findings" : counts.joined(separator: ", ")
   }
 }
 
-extension AuditReport {
-  package var digest: Digest {
-    var digest = Digest(command: "audit", headline: headline)
-    digest.warnings = warnings
-    let all = plists
-    digest.subjects = (all.filter(\.audit.fails) + all.filter { !$0.audit.fails }).map { plist in
-      var subject = Digest.Subject(
-        name: plist.path, result: plist.audit.grade.name,
-        standing: plist.audit.fails ? .failed : .passed)
-      subject.items = plist.audit.findings.map { Self.item(for: $0, in: plist) }
-      return subject
-    }
-    return digest
-  }
-
-  private static func item(for finding: AuditFinding, in plist: Plist) -> Digest.Item {
-    let correction = plist.correction(of: finding).map { " " + $0.lines.map(\.trimmed).joined() }
-    var item = Digest.Item(
-      id: finding.rule.id, title: finding.rule.title,
-      level: Digest.Item.Level(rawValue: finding.severity.rawValue) ?? .error,
-      message: finding.message, remedy: finding.remedy + (correction ?? ""))
-    item.file = plist.path
-    item.line = finding.line
-    item.key = finding.domain
-    return item
+extension AuditFinding {
+  /// What the baseline says of it.
+  var baselineRemark: String? {
+    guard let note else { return nil }
+    let date = note.expiry?.date ?? ""
+    let standing =
+      isAccepted
+      ? "Accepted by the baseline" + (date.isEmpty ? "" : " until \(date)")
+      : "The baseline's entry expired on \(date)"
+    return standing + (note.reason.map { ": \($0)" } ?? ".")
   }
 }

@@ -44,6 +44,7 @@ extension CheckReport {
       level: change.effect == .regression && !isUpdated ? .error : .note,
       message: (words + [message(of: change, for: key)] + change.note.sentences).joined(
         separator: " "), remedy: change.finding?.remedy)
+    item.references = change.finding?.references ?? []
     item.key = change.finding?.status.rawValue ?? change.rule?.id
     item.file = change.place?.capture ?? baselinePath
     item.frame = change.place?.frame

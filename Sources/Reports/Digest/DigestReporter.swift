@@ -140,6 +140,7 @@ extension Digest.Item {
       id: finding.topic.id, title: finding.rule?.title ?? finding.topic.id, level: level,
       message: finding.message, remedy: finding.remedy)
     key = finding.status.rawValue
+    references = finding.references
   }
 
   /// The plist's line where the finding has one, and else the capture's frame.

@@ -1,3 +1,4 @@
+import ATS
 import Evidence
 import Text
 import Wire
@@ -7,10 +8,11 @@ struct MarkdownWriter {
   let digest: Digest
   let output: Output
 
-  /// A comment on GitHub holds 65,536 characters, and the three lists share them.
+  /// A comment on GitHub holds 65,536 characters, and the four lists share them.
   private static let warningByteLimit: Int = 6_000
-  private static let detailByteLimit: Int = 40_000
-  private static let foldedByteLimit: Int = 12_000
+  private static let detailByteLimit: Int = 34_000
+  private static let foldedByteLimit: Int = 10_000
+  private static let artifactByteLimit: Int = 12_000
 
   func write() {
     output.write("### atscap \(digest.command)\n\n**Result:** \(Self.prose(digest.headline))\n")
@@ -18,6 +20,7 @@ struct MarkdownWriter {
       digest.errors.map { "- **Error:** \(Self.prose($0.sentence))\n" }
       + digest.cautions.map { "- **Warning:** \(Self.prose($0.sentence))\n" }
     write(warnings, of: "warning", limit: Self.warningByteLimit)
+    write(digest.artifacts.map(Self.section), of: "archive", limit: Self.artifactByteLimit)
     let shown = digest.subjects.filter(Self.needsAttention)
     writeTable(shown, limit: Self.detailByteLimit, isDetailed: true)
     let folded = digest.subjects.filter { !Self.needsAttention($0) }
@@ -25,6 +28,18 @@ struct MarkdownWriter {
     output.write("\n<details><summary>\(folded.count) with no failure</summary>\n")
     writeTable(folded, limit: Self.foldedByteLimit, isDetailed: false)
     output.write("\n</details>\n")
+  }
+
+  /// The settings are an indented code block, which no text in them can end.
+  private static func section(for artifact: Digest.Artifact) -> String {
+    let facts = artifact.facts.map { "- **\($0.label):** \(prose($0.text))\n" }.joined()
+    let quoted = artifact.settings.filter { !$0.text.isEmpty }.map { path, text in
+      let lines = text.substituting("\t", with: "  ").lines.map { "    \($0.printable)\n" }
+      return "\(code(path)):\n\n\(lines.joined())\n"
+    }.joined()
+    let isShort = quoted.utf8.count < artifactByteLimit * 3 / 4
+    return "\(code(artifact.path))\n\n\(facts)\n"
+      + (isShort ? quoted : "`--format json` has the settings.\n\n")
   }
 
   private static func needsAttention(_ subject: Digest.Subject) -> Bool {
@@ -38,6 +53,7 @@ struct MarkdownWriter {
       let findings = subject.items.filter { !isDetailed || $0.level != .note }.map { item in
         "\(Self.code(item.id)): \(Self.prose(isDetailed ? item.messageAndRemedy : item.message))"
           + (isDetailed ? item.place.map { " (\(Self.code($0)))" } ?? "" : "")
+          + (isDetailed ? item.references.map { " " + $0.rawValue }.joined() : "")
       }
       let cells = [
         Self.code(subject.name), (subject.standing == .failed ? "**\(result)**" : result) + count,

@@ -1,4 +1,7 @@
+import ATS
+import Advice
 import Evidence
+import Pipeline
 import Text
 import Wire
 
@@ -14,9 +17,7 @@ struct SARIFWriter {
 
   func write() {
     // Most viewers show results and not notifications, so an error is written as both.
-    let results: [Result] =
-      digest.errors.map { ($0.file ?? "input", Self.item(for: $0)) }
-      + digest.subjects.flatMap { subject in subject.items.map { (subject.name, $0) } }
+    let results = digest.results
     output.writeJSON { json in
       json.member("$schema", Self.schema)
       json.member("version", "2.1.0")
@@ -25,6 +26,9 @@ struct SARIFWriter {
         json.startLine()
         json.objects("invocations", [digest.errors]) { writeInvocation(errors: $1, to: &$0) }
         json.object("properties") { $0.member("headline", digest.headline.printable) }
+        if !digest.artifacts.isEmpty {
+          json.objects("artifacts", digest.artifacts) { write($1, to: &$0) }
+        }
         var occurrences: [String: Int] = [:]
         json.objects("results", results, lineBreaks: .around) { json, result in
           let identity = [digest.command, result.subject, result.item.id, result.item.key ?? ""]
@@ -37,22 +41,38 @@ struct SARIFWriter {
     }
   }
 
-  private static func item(for error: Warning) -> Digest.Item {
-    var item = Digest.Item(
-      id: error.id, title: "The input could not be judged in full", level: .error,
-      message: error.message)
-    item.file = error.file
-    return item
-  }
-
   private func writeDriver(items: [Digest.Item], to json: inout JSONWriter) {
-    let titles = Dictionary(items.map { ($0.id, $0.title) }) { first, _ in first }
+    let rules = Dictionary(items.map { ($0.id, $0) }) { first, _ in first }.values.sorted {
+      $0.id < $1.id
+    }
+    let articles = Dictionary(Reference.articles.map { ($0.id, $0) }) { first, _ in first }
     json.object("driver") { json in
       json.member("name", "atscap")
       json.member("version", digest.toolVersion)
-      json.objects("rules", titles.sorted { $0.key < $1.key }, lineBreaks: .before) { json, rule in
-        json.member("id", rule.key)
-        json.member("shortDescription", message: rule.value)
+      json.objects("rules", rules, lineBreaks: .before) { json, rule in
+        let article = articles[rule.id]
+        let meaning = article?.wording.text ?? rule.title
+        let facts = (article?.facts ?? []).map { "\($0.label): \($0.text)" }
+        json.member("id", rule.id)
+        json.member("shortDescription", message: rule.title)
+        json.member("fullDescription", message: meaning)
+        json.member("help", message: ([meaning] + facts).joined(separator: " "))
+        guard !rule.references.isEmpty else { return }
+        json.object("properties") {
+          $0.member("tags", ["security"] + rule.references.map(\.rawValue))
+        }
+      }
+    }
+  }
+
+  private func write(_ artifact: Digest.Artifact, to json: inout JSONWriter) {
+    json.object("location") { $0.member("uri", uri(of: artifact.path)) }
+    json.object("hashes") { $0.member("sha-256", artifact.sha256) }
+    json.object("properties") { json in
+      json.member("version", artifact.version)
+      json.member("pinnedDomains", artifact.pinnedDomains)
+      json.object("settings") { json in
+        for (path, text) in artifact.settings { json.member(named: path, text) }
       }
     }
   }
@@ -74,29 +94,30 @@ struct SARIFWriter {
     json.member("message", message: "\(subject)\(frame ?? ""): \(item.messageAndRemedy)")
     json.objects("locations", [item]) { json, item in
       json.objects("logicalLocations", [subject]) { $0.member("name", $1.printable) }
-      guard let file = item.file else { return }
+      // GitHub rejects a whole upload for one result without a file and a line.
       json.object("physicalLocation") { json in
-        json.object("artifactLocation") { $0.member("uri", uri(of: file)) }
-        if let line = item.line, line > 0 { json.object("region") { $0.member("startLine", line) } }
+        json.object("artifactLocation") { $0.member("uri", uri(of: item.file ?? subject)) }
+        json.object("region") { $0.member("startLine", max(item.line ?? 1, 1)) }
       }
     }
-    json.object("partialFingerprints") { $0.member("atscap/v1", fingerprint.printable) }
+    json.object("partialFingerprints") { json in
+      json.member("atscap/v1", fingerprint.printable)
+      json.member("primaryLocationLineHash", Self.lineHash(of: fingerprint))
+    }
+  }
+
+  /// GitHub knows an alert again by this alone. It is FNV-1a, which is the same in every run.
+  private static func lineHash(of fingerprint: String) -> String {
+    let offsetBasis: UInt64 = 0xCBF2_9CE4_8422_2325
+    let prime: UInt64 = 0x100_0000_01B3
+    let hash = fingerprint.utf8.reduce(offsetBasis) { ($0 ^ UInt64($1)) &* prime }
+    return String(hash, radix: 16) + ":1"
   }
 
   /// Relative, unless the file lies outside the working folder.
   private func uri(of path: String) -> String {
-    func parts(_ path: String) -> [String] {
-      path.components(separatedBy: "/").filter { !$0.isEmpty && $0 != "." }
-    }
-    var segments = parts(path)
-    var scheme = ""
-    if path.utf8.first == UInt8(ascii: "/") {
-      if let base = digest.workingFolder.map(parts), segments.starts(with: base) {
-        segments.removeFirst(base.count)
-      } else {
-        scheme = "file:///"
-      }
-    }
+    let (segments, isAbsolute) = digest.relative(path)
+    let scheme = isAbsolute ? "file:///" : ""
     let encoded = segments.joined(separator: "/").utf8.map { byte in
       byte.isLetter || byte.isDigit || "-._~/".utf8.contains(byte)
         ? String(Unicode.Scalar(byte)) : "%" + [byte].hex.uppercased()

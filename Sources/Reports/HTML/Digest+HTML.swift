@@ -1,3 +1,4 @@
+import ATS
 import Text
 
 extension Digest {
@@ -15,6 +16,7 @@ extension Digest {
         </header>
         \(Markup.notice("Errors", errors))\(Markup.notice("Warnings", cautions))
         """)
+    for artifact in artifacts { output.write(markup: artifact.card) }
     for subject in subjects { output.write(markup: subject.card) }
     template.finish()
   }
@@ -22,6 +24,16 @@ extension Digest {
   private var overallStanding: Subject.Standing {
     if subjects.contains(where: { $0.standing == .failed }) { return .failed }
     return errors.isEmpty && subjects.allSatisfy { $0.standing == .passed } ? .passed : .open
+  }
+}
+
+extension Digest.Artifact {
+  fileprivate var card: Markup {
+    let lines: [Markup] = facts.map { "<p><strong>\($0.label):</strong> \($0.text)</p>" }
+    let quoted: [Markup] = settings.filter { !$0.text.isEmpty }.map { path, text in
+      "<p class=\"quiet\">\(path)</p><pre>\(lines: text.substituting("\t", with: "  "))</pre>"
+    }
+    return "<section class=\"card\"><h2>\(path)</h2>\(lines)\(quoted)</section>\n"
   }
 }
 
@@ -56,10 +68,10 @@ extension Digest.Item {
       case .warning: "excepted"
       case .note: "note"
       }
-    let references = [level.rawValue, id, place].compactMap { $0 }.joined(separator: " · ")
+    let details = ([level.rawValue, id, place].compactMap { $0 } + references.map(\.rawValue)).joined(separator: " · ")
     return """
       <div class="finding \(tone)"><span class="badge">\(title)</span><p>\(message)</p>\
-      \(remedy.map { "<p><strong>Fix:</strong> \($0)</p>" as Markup })<p class="quiet">\(references)</p></div>
+      \(remedy.map { "<p><strong>Fix:</strong> \($0)</p>" as Markup })<p class="quiet">\(details)</p></div>
 
       """
   }

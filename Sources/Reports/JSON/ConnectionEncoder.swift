@@ -167,6 +167,12 @@ extension Finding: JSONRecord {
     json.member("os_status", osStatus)
     json.member("line", line)
     json.member("confidence", word: confidence?.rawValue)
+    if !references.isEmpty { json.member("references", references.map(\.rawValue)) }
+  }
+
+  /// Only a weakness that was seen has any.
+  var references: [SecurityReference] {
+    status == .fail || status == .excepted ? rule?.references ?? [] : []
   }
 }
 

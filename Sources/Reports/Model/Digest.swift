@@ -1,4 +1,7 @@
+import ATS
 import Evidence
+import Text
+import Wire
 
 /// Any command's result in the one shape that SARIF, JUnit, CSV and Markdown all need.
 package struct Digest: Sendable {
@@ -44,6 +47,7 @@ package struct Digest: Sendable {
     /// What tells it from its subject's other items with this id, such as a domain. It keeps an
     /// item's identity in SARIF when lines move or wording changes.
     package var key: String?
+    package var references: [SecurityReference] = []
 
     package init(id: String, title: String, level: Level, message: String, remedy: String? = nil) {
       self.id = id
@@ -51,6 +55,26 @@ package struct Digest: Sendable {
       self.level = level
       self.message = message
       self.remedy = remedy
+    }
+  }
+
+  /// An archive that was audited, as a security review must identify and quote it.
+  struct Artifact: Sendable {
+    var path: String
+    var version: String?
+    var sha256: String
+    var pinnedDomains: [String]
+    /// Each Info.plist's ATS dictionary as XML, which is empty where there is none.
+    var settings: [(path: String, text: String)]
+
+    var facts: [(label: String, text: String)] {
+      let pins =
+        pinnedDomains.isEmpty
+        ? "None declared (\(SecurityReference.missingPins.rawValue)). The app's code may still pin."
+        : "Declared for \(listed(pinnedDomains, limit: 20))."
+      let isDefault = settings.allSatisfy(\.text.isEmpty)
+      return [("Version", version ?? "not given"), ("SHA-256", sha256), ("Pins", pins)]
+        + (isDefault ? [("Settings", "None, so ATS's defaults apply.")] : [])
     }
   }
 
@@ -64,6 +88,7 @@ package struct Digest: Sendable {
   package var warnings: [Warning] = []
   /// Whether warnings of damage are written as errors too.
   package var isStrict: Bool = false
+  var artifacts: [Artifact] = []
   package var toolVersion: String?
   /// The folder that SARIF's locations are made relative to.
   package var workingFolder: String?
@@ -81,6 +106,23 @@ extension Digest {
     return errors.isEmpty && subjects.isEmpty ? [Warning(nothingToJudge: headline)] : errors
   }
 
+  /// Every item with its subject's name, errors first, for formats that are one flat list.
+  var results: [(subject: String, item: Item)] {
+    errors.map { ($0.file ?? "input", Item($0, level: .error)) }
+      + subjects.flatMap { subject in subject.items.map { (subject.name, $0) } }
+  }
+
+  /// The folders and name of a path, from the working folder if it lies there.
+  func relative(_ path: String) -> (parts: [String], isAbsolute: Bool) {
+    func parts(_ path: String) -> [String] {
+      path.components(separatedBy: "/").filter { !$0.isEmpty && $0 != "." }
+    }
+    let all = parts(path)
+    guard path.utf8.first == UInt8(ascii: "/") else { return (all, false) }
+    guard let base = workingFolder.map(parts), all.starts(with: base) else { return (all, true) }
+    return (Array(all.dropFirst(base.count)), false)
+  }
+
   var cautions: [Warning] { warnings.filter { !isError($0) } }
 
   private func isError(_ warning: Warning) -> Bool {
@@ -89,6 +131,13 @@ extension Digest {
 }
 
 extension Digest.Item {
+  init(_ warning: Warning, level: Level) {
+    self.init(
+      id: warning.id, title: "The input could not be judged in full", level: level,
+      message: warning.message)
+    file = warning.file
+  }
+
   /// `Info.plist:31` or `trace.pcap, frame 44`.
   var place: String? {
     file.map { $0 + (line.map { ":\($0)" } ?? frame.map { ", frame \($0)" } ?? "") }

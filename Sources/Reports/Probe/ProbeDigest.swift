@@ -42,6 +42,7 @@ extension ProbeReport: Report {
       remedy: finding.remedy)
     item.file = policy.plist
     item.line = finding.line
+    item.references = finding.references
     return item
   }
 }

@@ -80,6 +80,7 @@ private func readPlist(_ input: Bytes, expecting forms: [Document.Form]) {
   guard let document = try? Document.parse(input), forms.contains(document.form) else { return }
   guard !input.count.isMultiple(of: 3) else { return rewrite(document.root) }
   guard let plist = try? InfoPlist(bytes: input) else { return }
+  _ = try? InfoPlist.editing(input, from: plist.transportSecurity, to: document.root)
   input.count % 3 == 1
     ? audit(plist, choice: input.count / 3) : judge(plist, choice: input.count / 3)
 }

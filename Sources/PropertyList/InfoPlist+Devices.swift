@@ -1,0 +1,59 @@
+import Text
+
+/// `KEY-PLATFORM~PRODUCT` overrides `KEY` on one kind of device (CFBundle_InfoPlist.c).
+extension InfoPlist {
+  struct Device {
+    var platform: String
+    var product: String?
+
+    static let iOS: [Device] = ["iphone", "ipad"].map { Device(platform: "iphoneos", product: $0) }
+    static let mac: Device = Device(platform: "macos")
+    static let others: [Device] = [
+      mac, Device(platform: "iphoneos", product: "ipod"),
+      Device(platform: "watchos", product: "applewatch"),
+      Device(platform: "tvos", product: "appletv"),
+    ]
+
+    /// The one that wins comes first.
+    var keys: [String] {
+      let products = product.map { ["-\(platform)~\($0)", "~\($0)"] } ?? []
+      return (products + ["-\(platform)", ""]).map { transportSecurityKey + $0 }
+    }
+  }
+
+  /// What Expo's template sets, until the app gives a dictionary of its own.
+  private static let expoTemplate: Node.Member = Node.Member(
+    transportSecurityKey,
+    Node(.dictionary([Node.Member("NSAllowsLocalNetworking", Node(.boolean(true)))])))
+
+  /// The key of the ATS dictionary in all its spellings.
+  package static let transportSecurityKeys: Set<String> = Set(
+    (Device.iOS + Device.others).flatMap(\.keys))
+
+  /// The ATS dictionaries that are in force on some device, each once. Nil stands for none.
+  package var transportSecurityByDevice: [Node.Member?] {
+    var seen: Set<String?> = []
+    return devices.map(transportSecurity).filter { seen.insert($0?.key).inserted }
+  }
+
+  /// This one's and another's ATS dictionary, for each kind of device on which either differs.
+  package func transportSecurity(beside other: InfoPlist) -> [(own: Node?, other: Node?)] {
+    var seen: Set<[String?]> = []
+    return devices.map { (transportSecurity(on: $0), other.transportSecurity(on: $0)) }
+      .filter { seen.insert([$0?.key, $1?.key]).inserted }.map { ($0?.value, $1?.value) }
+  }
+
+  /// Whether `transportSecurity` is not in the file, but comes from Expo.
+  package var usesExpoTemplate: Bool { isExpo && root[Self.transportSecurityKey] == nil }
+
+  /// Those that the app may run on, the likeliest first.
+  var devices: [Device] {
+    if isExpo || root["LSRequiresIPhoneOS"]?.boolean == true { return Device.iOS }
+    let isMac = root["LSMinimumSystemVersion"] != nil && root["MinimumOSVersion"] == nil
+    return isMac ? [.mac] + Device.iOS : Device.iOS + Device.others
+  }
+
+  func transportSecurity(on device: Device) -> Node.Member? {
+    device.keys.lazy.compactMap(root.member).first ?? (isExpo ? Self.expoTemplate : nil)
+  }
+}

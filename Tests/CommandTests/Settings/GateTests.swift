@@ -1,0 +1,146 @@
+import Foundation
+import Support
+import Testing
+
+/// Keeping an app's settings from getting worse: baselines, editors, hooks, and `suggest --apply`.
+@Suite struct GateTests {
+  typealias Project = MadeUpProject
+  static let suggest = "atscap suggest CAPTURES/cleartext-http.pcap --plist "
+
+  func project(_ settings: String, build: String = "") throws -> Project {
+    try Project(
+      [.init(name: "App", settings: "INFOPLIST_FILE = Info.plist;" + build)],
+      files: ["Info.plist": Project.plist(settings)])
+  }
+
+  @Test func aBaselineAcceptsWhatItListsUntilItsDate() throws {
+    let project = try project(Project.entry("a.example"))
+    let audit = "atscap audit . --baseline b.json"
+    #expect(try project.run(audit).status == 2)
+    #expect(try project.run("atscap audit . --fail-on error").status == 0)
+    #expect(try project.run(audit + " --update").status == 0)
+    let accepted = try project.run(audit)
+    #expect(accepted.status == 0 && accepted.prose.contains("1 accepted"))
+    let baseline = try project.scratch.read("b.json")
+    try project.scratch.write(
+      "b.json",
+      baseline.replacingOccurrences(
+        of: "\"id\"", with: #""reason": "Radio", "expires": "2020-01-01", "id""#))
+    for options in ["", " --update"] {
+      let expired = try project.run(audit + options)
+      #expect(expired.status == 1 && expired.prose.contains("expired on 2020-01-01: Radio"))
+    }
+    try project.scratch.write("b.json", baseline)
+    let wider =
+      "<key>NSIncludesSubdomains</key><true/><key>NSExceptionAllowsInsecureHTTPLoads</key><true/>"
+    for settings in [Project.entry("a.example", wider), Project.entry("b.example")] {
+      try project.scratch.write("Info.plist", Project.plist(settings))
+      #expect(try project.run(audit).status == 1)
+    }
+  }
+
+  @Test func theRunScriptRecipeMarksTheLine() throws {
+    let script = try documentedBlock(in: "audit-an-app.md", startingWith: "# Input Files")
+    #expect(script.contains("$(SRCROOT)/$(INFOPLIST_FILE)"))
+    let opted = try project(Project.optedOut)
+    let result = try opted.run("SCRIPT_INPUT_FILE_0=$PWD/Info.plist\n" + script)
+    #expect(
+      result.status == 1 && result.output.contains("/Info.plist:4:1: error: NSAllowsArbitraryLoads")
+    )
+    let warned = try project(Project.entry("a.example")).run(
+      "SCRIPT_INPUT_FILE_0=Info.plist\n" + script)
+    #expect(warned.status == 0 && warned.output.hasPrefix("Info.plist:4:1: warning: "))
+  }
+
+  @Test func theHookStopsAnOptOut() throws {
+    let hook = String(
+      decoding: try contents(repository.path + "/.pre-commit-hooks.yaml"), as: UTF8.self)
+    let entry = try #require(hook.firstMatch(of: /entry: (.*)\n  args: \[(.*)\]/))
+    #expect(try project(Project.optedOut).run("\(entry.1) \(entry.2)").status == 1)
+    #expect(try project("").run("\(entry.1) \(entry.2)").status == 0)
+  }
+
+  @Test func githubsCommandsKeepTextAsText() throws {
+    let project = try Project([], files: ["a,b.plist": Project.plist(Project.entry("%0A\n::stop"))])
+    let lines = try project.run("atscap audit \"$PWD/a,b.plist\" --format github").output.split(
+      separator: "\n")
+    #expect(lines.count == 1 && lines[0].contains("%250A"))
+    #expect(lines[0].hasPrefix("::error file=a%2Cb.plist,line=4,title=invalid-domain::"))
+  }
+
+  @Test(arguments: ["audit Info.plist absent", "read CAPTURES/tls-version.pcap"])
+  func sarifFollowsGitHubsRules(command: String) throws {
+    let sarif = try project(Project.optedOut).run("atscap \(command) --format sarif")
+    let run = try #require((try sarif.json()["runs"] as? [[String: Any]])?.first)
+    let count = try #require(run["results"] as? [Any]).count
+    for member in ["startLine", "primaryLocationLineHash", "artifactLocation"] {
+      #expect(sarif.output.components(separatedBy: member).count == count + 1)
+    }
+    let rules = ((run["tool"] as? [String: Any])?["driver"] as? [String: Any])?["rules"]
+    for rule in try #require(rules as? [[String: Any]]) {
+      #expect(rule["help"] != nil && rule["fullDescription"] != nil)
+    }
+    #expect(sarif.output.contains("MASTG-TEST-03") && sarif.output.contains("CWE-3"))
+  }
+
+  @Test(
+    .enabled(if: isInstalled("python3"), "needs python3"),
+    arguments: ["text", "json", "sarif", "markdown", "html"])
+  func anArchiveIsIdentifiedAndQuoted(format: String) throws {
+    let plist = Project.plist(
+      Project.optedOut
+        + "</dict><key>CFBundleShortVersionString</key><string>4.7</string><key>a</key><dict>")
+    let project = try Project([], files: ["Payload/A.app/Info.plist": plist])
+    let digest = try project.run("python3 -m zipfile -c A.ipa Payload; openssl sha256 -r A.ipa")
+      .output.prefix(64)
+    let report = try project.run("atscap audit A.ipa --format " + format).output
+    #expect(digest.count == 64 && report.contains(digest) && report.contains("4.7"))
+    #expect(report.contains("NSAppTransportSecurity") && report.lowercased().contains("pin"))
+  }
+
+  @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian])
+  func applyKeepsTheEncodingAndMakesTheTrafficPass(encoding: String.Encoding) throws {
+    let project = try project("")
+    let text =
+      "\u{FEFF}" + Project.plist(Project.optedOut).replacingOccurrences(of: "\n", with: "\r\n")
+    let before = Array(try #require(text.data(using: encoding)))
+    let path = try project.scratch.write("Info.plist", before)
+    #expect(try project.run(Self.suggest + ". --diff").output.contains("+++ Info.plist"))
+    #expect(try contents(path) == before)
+    #expect(try project.run(Self.suggest + ". --apply").status == 0)
+    let after = try contents(path)
+    #expect(
+      after != before && after.prefix(40) == before.prefix(40)
+        && after.suffix(20) == before.suffix(20))
+    #expect(try project.audit().last == "App Release narrow-exceptions insecure-http")
+    #expect(try project.run("atscap read CAPTURES/cleartext-http.pcap --plist .").status == 0)
+    #expect(try project.run(Self.suggest + ". --apply").errors.contains("needs no change"))
+    #expect(try contents(path) == after)
+  }
+
+  @Test(.enabled(if: isInstalled("patch"), "needs patch")) func theDiffIsAPatchForTheSameChange()
+    throws
+  {
+    let script =
+      "cp Info.plist b.plist; \(Self.suggest)Info.plist --diff | patch -p0 && \(Self.suggest)b.plist --apply && cmp Info.plist b.plist"
+    #expect(try project(Project.optedOut).run(script).status == 0)
+  }
+
+  @Test(arguments: [
+    ("mkdir A.app; cp Info.plist A.app", "A.app", "built app"),
+    ("mkdir _CodeSignature", "Info.plist", "signature"),
+    ("cp CAPTURES/../Tests/Fixtures/plists/built-binary.plist b", "b", "give the project"),
+    ("true", ".", "INFOPLIST_PREPROCESS"), ("true", "- <Info.plist", "no file"),
+  ]) func applyRefusesWhatItWouldSpoil(setup: String, operand: String, cause: String) throws {
+    let project = try project(Project.optedOut, build: "INFOPLIST_PREPROCESS = YES;")
+    let result = try project.run("\(setup); \(Self.suggest)\(operand) --apply")
+    #expect(result.status == 2 && result.errors.contains(cause))
+    #expect(try project.scratch.read("Info.plist") == Project.plist(Project.optedOut))
+  }
+
+  @Test func applyLeavesTheFileWhenThereIsNothingToJudge() throws {
+    let project = try project(Project.optedOut)
+    #expect(try project.run(Self.suggest + ". --apply --host none").status == 3)
+    #expect(try project.scratch.read("Info.plist") == Project.plist(Project.optedOut))
+  }
+}
