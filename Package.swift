@@ -14,13 +14,17 @@ let unchecked: [SwiftSetting] = [
   .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
 
+/// Reflection on a stored `RawSpan` refers to a symbol that, before macOS 26, only a library inside
+/// Xcode has. `scripts/check-macos` looks for it.
+let unreflected: [SwiftSetting] = [.unsafeFlags(["-Xfrontend", "-disable-reflection-metadata"])]
+
 func module(
   _ name: String, uses dependencies: [Target.Dependency] = [], embedding files: [String] = [],
-  isOnPacketPath: Bool = false
+  isOnPacketPath: Bool = false, holdsSpans: Bool = false
 ) -> Target {
   .target(
     name: name, dependencies: dependencies, resources: files.map(Resource.embedInCode),
-    swiftSettings: isOnPacketPath ? strict + unchecked : strict)
+    swiftSettings: strict + (isOnPacketPath ? unchecked : []) + (holdsSpans ? unreflected : []))
 }
 
 func tests(_ name: String, uses dependencies: [Target.Dependency], excluding files: [String] = [])
@@ -67,7 +71,7 @@ let libraries: [Target] = [
 
 /// `docs/architecture.md` says what each holds and may import.
 let modules: [Target] = [
-  module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true),
+  module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true, holdsSpans: true),
   module("Text", uses: ["Wire"]),
   module("PropertyList", uses: ["Wire", "Text"]),
   module("Evidence", uses: ["Wire", "Text"]),
@@ -130,7 +134,7 @@ let toolAndTests: [Target] = [
 // libFuzzer brings its own `main`, so `scripts/fuzz` asks for a package with no other executable.
 let isFuzzing: Bool = Context.environment["ATSCAP_FUZZ"] != nil
 let fuzzer: Target = .executableTarget(
-  name: "Fuzzer", dependencies: belowCLI + ["Synthetic"], path: "Tests/Fuzzer",
+  name: "Fuzzer", dependencies: belowCLI + ["CLI", "Synthetic"], path: "Tests/Fuzzer",
   swiftSettings: strict + [.treatAllWarnings(as: .error)])
 
 let package: Package = Package(

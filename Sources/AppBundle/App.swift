@@ -76,7 +76,8 @@ package struct App: Sendable {
     let isPipe = path == "-" || Files.kind(of: path) == .other
     // A zip archive's directory is at its end, which a pipe cannot seek to.
     let advice = isPipe ? " for a property list; give an .ipa by its path" : ""
-    return try SmallFile(path, limit: Limits.propertyList.byteCount, ifLarger: advice).propertyList()
+    return try SmallFile(path, limit: Limits.propertyList.byteCount, ifLarger: advice)
+      .propertyList()
   }
 
   /// Whether `path` is a folder for `find(in:)` rather than a bundle for `load`.

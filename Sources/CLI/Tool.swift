@@ -43,6 +43,16 @@ package enum Tool {
         + Decompressors.versions
       return try print((["atscap \(version)"] + libraries).map { $0 + "\n" }.joined())
     }
+    let arguments = try arguments(Array(words.dropFirst()), for: name)
+    if arguments.has(.help) { return try print(Help.text(for: arguments.command)) }
+    guard arguments.inputPaths.count(where: { $0 == "-" }) <= 1 else {
+      throw arguments.usageError("standard input (-) can be read only once")
+    }
+    return try arguments.command.run(arguments)
+  }
+
+  private static func arguments(_ words: [String], for name: String) throws(InputError) -> Arguments
+  {
     guard let command = Command.all.first(where: { $0.name == name }) else {
       let hint =
         Files.kind(of: name) == nil
@@ -50,12 +60,22 @@ package enum Tool {
         : "; did you mean atscap read \(name)?"
       throw InputError("unknown command \"\(name)\"\(hint.isEmpty ? "." : hint) See atscap --help.")
     }
-    let arguments = try Arguments(parsing: Array(words.dropFirst()), for: command)
-    if arguments.has(.help) { return try print(Help.text(for: command)) }
-    guard arguments.inputPaths.count(where: { $0 == "-" }) <= 1 else {
-      throw arguments.usageError("standard input (-) can be read only once")
-    }
-    return try command.run(arguments)
+    return try Arguments(parsing: words, for: command)
+  }
+
+  /// Each command's name, then the spellings of its options.
+  package static var vocabulary: [[String]] {
+    Command.all.map { [$0.name] + $0.options.flatMap(\.spellings) }
+  }
+
+  /// Reads a command line and its shared options, and returns its operands. It runs nothing.
+  package static func parse(_ words: [String]) throws(InputError) -> [String] {
+    let arguments = try arguments(Array(words.dropFirst()), for: words.first ?? "")
+    _ = arguments.format
+    _ = try arguments.profile()
+    _ = try arguments.assumptions()
+    for option in arguments.command.options { _ = try? arguments.seconds(option) }
+    return arguments.operands
   }
 
   static func print(_ text: String) throws(InputError) -> ExitCode {

@@ -52,7 +52,9 @@ package enum Files {
     return descriptor
   }
 
-  package static func contents(of path: String, limit: Int, ifLarger advice: String = "") throws(InputError) -> [UInt8] {
+  package static func contents(of path: String, limit: Int, ifLarger advice: String = "")
+    throws(InputError) -> [UInt8]
+  {
     let descriptor = try openForReading(path)
     defer { close(descriptor) }
     var bytes: [UInt8] = []
@@ -64,7 +66,8 @@ package enum Files {
       guard count >= 0 else { throw InputError(System.errorText(), in: displayName(path)) }
       guard count > 0 else { return bytes }
       guard bytes.count + count <= limit else {
-        throw InputError("is larger than the limit of \(limit >> 20) MiB" + advice, in: displayName(path))
+        throw InputError(
+          "is larger than the limit of \(limit >> 20) MiB" + advice, in: displayName(path))
       }
       bytes += chunk[..<count]
     }

@@ -99,7 +99,8 @@ struct ProjectReader {
       } else {
         source = try plist(at: path, of: target, settings: settings)
       }
-      try BundleLimits.check(plistByteCount: memoryByteCount, limit: BundleLimits.projectPlistByteCount)
+      try BundleLimits.check(
+        plistByteCount: memoryByteCount, limit: BundleLimits.projectPlistByteCount)
       memoryByteCount += AppBuilder.memory(of: source.root)
       var plist = try source.built(adding: Self.addedKeys(settings)) {
         text, isATS throws(InputError) in

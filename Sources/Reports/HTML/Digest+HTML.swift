@@ -68,7 +68,8 @@ extension Digest.Item {
       case .warning: "excepted"
       case .note: "note"
       }
-    let details = ([level.rawValue, id, place].compactMap { $0 } + references.map(\.rawValue)).joined(separator: " · ")
+    let details = ([level.rawValue, id, place].compactMap { $0 } + references.map(\.rawValue))
+      .joined(separator: " · ")
     return """
       <div class="finding \(tone)"><span class="badge">\(title)</span><p>\(message)</p>\
       \(remedy.map { "<p><strong>Fix:</strong> \($0)</p>" as Markup })<p class="quiet">\(details)</p></div>

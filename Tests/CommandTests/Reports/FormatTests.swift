@@ -195,18 +195,34 @@ import Testing
     #expect(try ReadBack.violations(in: wrong, of: "open") != [])
   }
 
+  /// GitHub rejects a whole upload that lacks one of these.
   @Test(
-    .enabled(
-      if: ReadBack.validator != nil && ReadBack.sarifSchema != nil,
-      "needs Python's jsonschema, and the path of the SARIF 2.1.0 schema in SARIF_SCHEMA"),
     arguments: commands + [
       "read @demo.pcapng missing --plist @demo.plist", "read @pass.pcap --host none",
       "read @pass.pcap --ca-file @ca.pem",
     ])
-  func sarifMeetsItsSchema(command: String) throws {
-    let schema = try #require(ReadBack.sarifSchema)
-    #expect(
-      try ReadBack.violations(in: output(command + " --format sarif"), of: "open", schema: schema)
-        == [])
+  func sarifHasWhatGitHubRequires(command: String) throws {
+    let log = try JSONDecoder().decode(
+      SARIF.self, from: Data(output(command + " --format sarif").utf8))
+    #expect(log.version == "2.1.0" && log.runs.count == 1)
+    for run in log.runs {
+      let rules = run.tool.driver.rules
+      #expect(rules.map(\.id) == Set(run.results.map(\.ruleId)).sorted())
+      for text in rules.flatMap({ [$0.shortDescription.text, $0.fullDescription.text] }) {
+        #expect((1...1024).contains(text.count))
+      }
+      #expect(rules.allSatisfy { !$0.help.text.isEmpty })
+      #expect(
+        Set(run.results.map(\.partialFingerprints.primaryLocationLineHash)).count
+          == run.results.count)
+      for result in run.results {
+        #expect(
+          ["error", "warning", "note"].contains(result.level) && !result.message.text.isEmpty)
+        let place = try #require(result.locations.first).physicalLocation
+        #expect(place.region.startLine >= 1 && !place.artifactLocation.uri.isEmpty)
+        #expect(
+          URL(string: place.artifactLocation.uri)?.absoluteString == place.artifactLocation.uri)
+      }
+    }
   }
 }

@@ -56,7 +56,6 @@ enum ReadBack {
   static let validator = ["/usr/bin/python3", "python3"].first {
     (try? run([$0, "-c", "import jsonschema"]).status) == 0
   }
-  static let sarifSchema = ProcessInfo.processInfo.environment["SARIF_SCHEMA"]
 
   static func parse(_ text: String, as kind: String..., with python: String = "python3") throws
     -> [[String: String]]
