@@ -6,7 +6,7 @@ import Text
 import Wire
 
 extension FuzzTarget {
-  static let zip: FuzzTarget = FuzzTarget(
+  static let archive: FuzzTarget = FuzzTarget(
     name: "zip", byteLimit: 2048,
     words: tokens(
       "PK\u{3}\u{4}|PK\u{1}\u{2}|PK\u{5}\u{6}|PK\u{6}\u{6}|PK\u{6}\u{7}|.app/|Watch/|Contents/|__MACOSX/"
@@ -34,7 +34,7 @@ extension FuzzTarget {
     let parts = String(String.UnicodeScalarView(text)).components(separatedBy: "\0")
     guard parts.count == 3, !parts.contains(where: { $0.includes("..") }) else { return }
     let names = ["A.xcodeproj/project.pbxproj", "C", "I"]
-    withFiles(Dictionary(uniqueKeysWithValues: Swift.zip(names, parts.map(utf8)))) { folder in
+    withFiles(Dictionary(uniqueKeysWithValues: zip(names, parts.map(utf8)))) { folder in
       _ = try? App.load(Files.join(folder, "A.xcodeproj"))
     }
   }
