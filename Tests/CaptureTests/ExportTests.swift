@@ -93,6 +93,7 @@ import Testing
     _ = try atscap("read", "pass.pcap", "--format", "json", "-o", scratch["r.json"])
     #expect(try atscap("export", scratch["r.json"], "-o", scratch["out"]).status == 2)
     #expect(try atscap("export", "pass.pcap", "--host", "none", "-o", scratch["out"]).status == 3)
-    #expect(!FileManager.default.fileExists(atPath: scratch["out"]))
+    #expect(try atscap("export", "http://a.example", "-o", scratch["out"]).status == 2)
+ #expect(!FileManager.default.fileExists(atPath: scratch["out"]))
   }
 }

@@ -38,9 +38,7 @@ package final class Export {
     func open() throws(InputError) -> OpenedInput {
       if let copy { lseek(copy, 0, SEEK_SET) }
       let input = try OpenedInput(path: path)
-      guard input.isCapture || (try? InputKind.of(input)) == nil else {
-        throw InputError("is no capture, so it holds no packets to export", in: name)
-      }
+      guard input.isCapture || (try? InputKind.of(input)) == nil else { throw .noCapture(name) }
       return input
     }
   }
@@ -77,7 +75,8 @@ package final class Export {
         "the selection is over the limit of \(counted(Self.connectionLimit, "connection")); narrow it"
       )
     }
-    for capture in captures {
+    if let name = Set(choices.keys).subtracting(captures.map(\.name)).min() { throw .noCapture(name) }
+ for capture in captures {
       guard let choice = choices.removeValue(forKey: capture.name) else { continue }
       let cutter = Cutter(choice, filter: try filter.map(PacketFilter.init), into: self)
       _ = try capture.open().read(into: cutter)
@@ -159,5 +158,11 @@ private final class Cutter: CaptureSink {
     export.packetCount += 1
     export.writer.write(bytes, header: header, comments: comments, to: &export.output.text)
     export.output.flushIfFull()
+  }
+}
+
+extension InputError {
+  fileprivate static func noCapture(_ name: String) -> InputError {
+    InputError("is no capture, so it holds no packets to export", in: name)
   }
 }

@@ -36,7 +36,9 @@ package final class TableReporter: ConnectionReporter {
   package func pause() {
     guard table == nil, let first = sample.first else { return }
     shown = fields.filter { $0 != .process || areFieldsChosen || first.observation.owner != nil }
-    begin(with: Table(shown.map { $0.column(isOptional: !areFieldsChosen) }))
+    var table = Table(shown.map { $0.column(isOptional: !areFieldsChosen) })
+ table.measure(cells(of: first))
+ begin(with: table)
   }
 
   package func finish(_ closing: Closing) {

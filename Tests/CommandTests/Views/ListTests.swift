@@ -25,6 +25,11 @@ import Testing
     )
   }
 
+  @Test func aStreamsHeaderStandsOverItsColumns() throws {
+    let rows = try shell("cat pass.pcap | atscap list - --ca-file ca.pem").output.split(separator: "\n")
+    #expect(rows[0].dropLast("VERDICT".count).count == rows[1].dropLast("pass".count).count)
+  }
+
   @Test func chosenFieldsAgreeInEveryFormat() throws {
     let list =
       "list @refused.pcap @pass.pcap --fields alert,group,handshake_ms,port --sort alert --format "
@@ -103,7 +108,9 @@ import Testing
       ])
     #expect(try bench.atscap("check old.pcapng --against new.pcapng").status == 0)
     #expect(try !bench.atscap("check new.pcapng --against old.pcapng").output.contains("--update"))
-    #expect(try bench.atscap("check new.pcapng --against missing.pcap").status == 2)
+    try bench.record("other.pcapng", [.http("c")])
+ #expect(try bench.atscap("check new.pcapng --against other.pcapng --host b").status == 1)
+ #expect(try bench.atscap("check new.pcapng --against missing.pcap").status == 2)
   }
 
   @Test func statsCountWhatTheReportHolds() throws {
