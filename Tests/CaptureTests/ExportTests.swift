@@ -94,6 +94,6 @@ import Testing
     #expect(try atscap("export", scratch["r.json"], "-o", scratch["out"]).status == 2)
     #expect(try atscap("export", "pass.pcap", "--host", "none", "-o", scratch["out"]).status == 3)
     #expect(try atscap("export", "http://a.example", "-o", scratch["out"]).status == 2)
- #expect(!FileManager.default.fileExists(atPath: scratch["out"]))
+    #expect(!FileManager.default.fileExists(atPath: scratch["out"]))
   }
 }

@@ -113,7 +113,9 @@ private struct Check {
     traffic.request.options.selection.verdicts = []
     traffic.request.options.selection.topics = []
     let survey = try survey(traffic)
-    guard traffic.closing.exitCodeWithoutVerdicts == .success else {
+    // A recording without the chosen hosts still shows that they are new.
+    let hasTraffic = traffic.closing.connectionCount + traffic.closing.total(\.unselectedCount) > 0
+    guard hasTraffic, !traffic.closing.hasUnreadableInput else {
       throw InputError("gives nothing whole to compare with", in: Files.displayName(path))
     }
     var baseline = Baseline(

@@ -75,8 +75,10 @@ package final class Export {
         "the selection is over the limit of \(counted(Self.connectionLimit, "connection")); narrow it"
       )
     }
-    if let name = Set(choices.keys).subtracting(captures.map(\.name)).min() { throw .noCapture(name) }
- for capture in captures {
+    if let name = Set(choices.keys).subtracting(captures.map(\.name)).min() {
+      throw .noCapture(name)
+    }
+    for capture in captures {
       guard let choice = choices.removeValue(forKey: capture.name) else { continue }
       let cutter = Cutter(choice, filter: try filter.map(PacketFilter.init), into: self)
       _ = try capture.open().read(into: cutter)

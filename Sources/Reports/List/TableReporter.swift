@@ -37,8 +37,8 @@ package final class TableReporter: ConnectionReporter {
     guard table == nil, let first = sample.first else { return }
     shown = fields.filter { $0 != .process || areFieldsChosen || first.observation.owner != nil }
     var table = Table(shown.map { $0.column(isOptional: !areFieldsChosen) })
- table.measure(cells(of: first))
- begin(with: table)
+    table.measure(cells(of: first))
+    begin(with: table)
   }
 
   package func finish(_ closing: Closing) {

@@ -26,7 +26,8 @@ import Testing
   }
 
   @Test func aStreamsHeaderStandsOverItsColumns() throws {
-    let rows = try shell("cat pass.pcap | atscap list - --ca-file ca.pem").output.split(separator: "\n")
+    let rows = try shell("cat pass.pcap | atscap list - --ca-file ca.pem").output.split(
+      separator: "\n")
     #expect(rows[0].dropLast("VERDICT".count).count == rows[1].dropLast("pass".count).count)
   }
 
@@ -109,8 +110,8 @@ import Testing
     #expect(try bench.atscap("check old.pcapng --against new.pcapng").status == 0)
     #expect(try !bench.atscap("check new.pcapng --against old.pcapng").output.contains("--update"))
     try bench.record("other.pcapng", [.http("c")])
- #expect(try bench.atscap("check new.pcapng --against other.pcapng --host b").status == 1)
- #expect(try bench.atscap("check new.pcapng --against missing.pcap").status == 2)
+    #expect(try bench.atscap("check new.pcapng --against other.pcapng --host b").status == 1)
+    #expect(try bench.atscap("check new.pcapng --against missing.pcap").status == 2)
   }
 
   @Test func statsCountWhatTheReportHolds() throws {
