@@ -10,7 +10,8 @@ package final class Recorder: CaptureSink, @unchecked Sendable {
   private var buffer: TextBuffer = TextBuffer(capacity: 2 << 20)
   private var writtenByteCount: Int = 0
   private var hasPacket: Bool = false
-  private var hasFailed: Bool = false
+  /// Why the file could not be written in full.
+  package private(set) var failure: InputError?
 
   package init(path: String, inputs: [String]) throws(InputError) {
     file = try OutputFile(path: path, inputs: inputs)
@@ -29,15 +30,16 @@ package final class Recorder: CaptureSink, @unchecked Sendable {
 
   package func pause() {
     defer { buffer.removeAll() }
-    guard !hasFailed, buffer.count > 0 else { return }
+    guard failure == nil, buffer.count > 0 else { return }
     buffer.withReader { file.write($0) }
-    hasFailed = (try? file.check()) == nil
-    guard hasFailed else {
+    do {
+      try file.check()
       writtenByteCount += buffer.count
-      return
+    } catch {
+      failure = error
+      file.truncate(to: writtenByteCount)
+      Signals.requestStop()
     }
-    file.truncate(to: writtenByteCount)
-    Signals.requestStop()
   }
 
   /// Throws if the file could not be written in full.

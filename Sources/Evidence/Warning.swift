@@ -22,6 +22,9 @@ package struct Warning: Hashable, Sendable {
     case malformedPackets = "malformed-packets"
     case encryptedWiFi = "encrypted-wifi"
     case flowLimit = "flow-limit"
+    case closedTunnel = "closed-tunnel"
+    case vpn
+    case rotatedFiles = "rotated-files"
     case unreadablePlist = "unreadable-plist"
     case notJudged = "not-judged"
     case httpNotJudged = "http-not-judged"
@@ -33,7 +36,9 @@ package struct Warning: Hashable, Sendable {
     /// Whether traffic may have gone unjudged, which a strict run does not let pass.
     package var isDamage: Bool {
       switch self {
-      case .nothingToJudge, .notJudged, .passedOver, .keyLog, .probe, .policy, .baseline: false
+      case .vpn, .rotatedFiles, .nothingToJudge, .notJudged, .passedOver, .keyLog, .probe, .policy,
+        .baseline:
+        false
       default: true
       }
     }

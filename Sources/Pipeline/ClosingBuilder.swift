@@ -57,6 +57,9 @@ struct ClosingBuilder {
       else { continue }
       reasons.append(Warning(reason, file: inputs[index].file))
     }
+    // Stored reports keep their files, so the hint is made afresh for all of them together.
+    shared.removeAll { $0.kind == .rotatedFiles }
+    if let rotation = inputs.rotation { shared.append(Warning(rotation)) }
     closing.inputs = inputs
     closing.emptyInputs = reasons
     let isEmpty = closing.connectionCount == 0 && !inputs.isEmpty

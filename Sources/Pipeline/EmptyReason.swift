@@ -46,7 +46,7 @@ enum EmptyReason: WarningCause {
     case .beganBeforeRecording:
       "no connection shows its hello or first request; start recording before the app starts"
     case .noKnownProtocol(let count):
-      "no TLS, QUIC or HTTP in \(counted(count, "packet")); a VPN or Private Relay hides them, and a load that ATS blocks as cleartext sends none"
+      "no TLS, QUIC or HTTP in \(counted(count, "packet")); a load that ATS blocks as cleartext sends none"
     case .noLoads(.log):
       "the log shows no connection; it needs the subsystems com.apple.network and com.apple.CFNetwork"
     case .noLoads: "it lists no load from a server"

@@ -15,6 +15,11 @@ package enum Signals {
 
   private nonisolated(unsafe) static var lastAct: (@convention(c) () -> Void)?
 
+  private nonisolated(unsafe) static var terminationFlag: sig_atomic_t = 0
+
+  /// Whether the stop was asked for by SIGTERM or SIGHUP.
+  static var isTerminationRequested: Bool { isStopRequested && terminationFlag != 0 }
+
   /// Makes failed writes errors to report instead of reasons to be killed, and lets the signals
   /// that end atscap through. Call it before any thread starts.
   package static func prepare() {
@@ -27,7 +32,7 @@ package enum Signals {
     pthread_sigmask(SIG_UNBLOCK, &wanted, nil)
   }
 
-  /// From now on Ctrl-C, SIGTERM and SIGHUP only ask for a stop; a second one still kills.
+  /// From now on Ctrl-C, SIGTERM and SIGHUP only ask for a stop; a second Ctrl-C still kills.
   package static func catchStopRequests() {
     var ends: [Int32] = [-1, -1]
     guard stopPipe.read < 0, pipe(&ends) == 0 else { return }
@@ -39,6 +44,7 @@ package enum Signals {
         let interrupted = errno
         // sudo and timeout can pass one SIGTERM on twice, so only Ctrl-C is counted.
         if number == SIGINT, Signals.isStopRequested { Signals.die(of: number) }
+        if number != SIGINT { Signals.terminationFlag = 1 }
         Signals.requestStop()
         errno = interrupted
       }

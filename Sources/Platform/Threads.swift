@@ -33,6 +33,13 @@ package final class Channel<Element: Sendable>: Sendable {
     for _ in 0..<capacity { room.signal() }
   }
 
+  /// Whether `send` would return at once. It holds only while there is no other sender.
+  package var hasRoom: Bool {
+    guard room.wait(timeout: .now()) == .success else { return false }
+    room.signal()
+    return true
+  }
+
   package func send(_ element: Element) {
     room.wait()
     let isOpen = elements.use { $0?.append(element) != nil }

@@ -48,3 +48,36 @@ import Wire
     #expect(reading.warnings.first?.message.contains("ring.pcap1") == true)
   }
 }
+
+@Suite struct JoinCommandTests {
+  @Test func joinsAFolderAndOtherwiseNamesTheOption() throws {
+    let scratch = try Scratch()
+    let packets = try recording("demo.pcapng")
+    for (index, start) in stride(from: 0, to: packets.count, by: 7).enumerated() {
+      try scratch.write("t.pcap\(index)", pcap(Array(packets[start...].prefix(7))))
+    }
+    func read(_ arguments: String) throws -> Run {
+      try shell(
+        "atscap read \(arguments) --ca-file '\(capture("ca.pem"))' --format json", in: scratch.path)
+    }
+    func facts(_ run: Run) throws -> [String] {
+      try run.connections().map {
+        "\($0["frame"] ?? "") \($0["host"] ?? "") \($0["verdict"] ?? "")"
+      }
+    }
+    let joined = try read(". --join")
+    #expect(try facts(joined) == facts(read("'\(capture("demo.pcapng"))'")))
+    #expect(joined.errors.isEmpty)
+    #expect(try read(".").errors.contains("--join"))
+    #expect(try read(". --join -o t.pcap3").status == 2)
+  }
+
+  @Test func blamesAVPNOnlyWhenOneIsSeen() throws {
+    let esp = Packet(Segment().ip(carrying: filler(40, 7), as: 50))
+    let ping = Packet(Segment().ip(carrying: filler(8), as: 1))
+    let unknown = Packet(Segment().ip(carrying: hex("0000 1234") + filler(40), as: 47))
+    #expect(try Reading([esp]).warnings.map(\.kind) == [.vpn, .nothingToJudge])
+    #expect(try Reading([unknown]).warnings.first?.isDamage == true)
+    #expect(try Reading([ping]).warnings.map { $0.message.contains("VPN") } == [false])
+  }
+}

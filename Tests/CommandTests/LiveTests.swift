@@ -115,8 +115,39 @@ struct LiveTests {
     #expect(result.output == "2\n1\n")
     #expect(result.errors.isEmpty)
     #expect(try scratch.read("out").contains("WOULD BE BLOCKED"))
+    #expect(try scratch.read("err").contains("the capture ended early: disk/kept"))
     #expect(
       try scratch.read("err").contains("disk/kept: cannot be written: no space left on device"))
+  }
+
+  /// `many` makes 3,000 connections, whose report is many times what a pipe holds.
+  private static let slowReader = """
+    serve python3 -c 'import socket
+    server = socket.create_server(("192.0.2.1", 80), backlog=4096)
+    while True:
+      peer = server.accept()[0]; peer.recv(99); peer.close()'; serving 80
+    many() { python3 -c 'import socket, time
+    for n in range(3000):
+      peer = socket.create_connection(("192.0.2.1", 80))
+      peer.send(b"GET / HTTP/1.1\\r\\nHost: h%d.example\\r\\n\\r\\n" % n); peer.recv(1); peer.close()
+      if n % 100 == 0: time.sleep(0.1)'; }
+    mkfifo pipe; exec 3<>pipe
+    set -m; atscap live -i veth0 -w kept --format ndjson >pipe 2>err 3>&- & live=$!; set +m
+    await 'grep -q listening err'; many; kill -TERM $live
+    recorded() { atscap read kept --format ndjson | wc -l; }
+
+    """
+
+  @Test func losesNothingToASlowReader() throws {
+    let result = try lab(
+      Self.slowReader + "sleep 2; exec 4<pipe 3>&-; wc -l <&4; wait $live; echo $?; recorded")
+    #expect(result.prose == "3000 1 3000")
+    #expect(try !scratch.read("err").contains("warning"))
+  }
+
+  @Test func terminationEndsItThoughNobodyReads() throws {
+    let result = try lab(Self.slowReader + "wait $live 2>/dev/null; echo $?; recorded")
+    #expect(result.prose == "143 3000")
   }
 
   @Test func countsWhatTheKernelDropped() throws {
@@ -176,6 +207,17 @@ struct LiveTests {
         listen --device 00-AB; request; await 'grep -q img out'; kill -\(signal) $live; await 'grep -q -- -x calls'
         """)
     #expect(try scratch.read("calls") == "-s 00-AB as 0\n-x 00-AB as 0\n")
+  }
+
+  @Test func fallsBackToPymobiledevice3() throws {
+    let result = try lab(
+      Self.rvictl + """
+        printf '#!/bin/sh\\ncat %s >"$5"\\n' '\(capture("apple/pymobiledevice3.pcapng"))' >pymobiledevice3
+        chmod +x pymobiledevice3; ANSWER='Starting device 00-AB [FAILED]' atscap live --device 00-AB
+        """)
+    #expect(result.status == 1)
+    #expect(
+      result.errors.contains("System Settings") && result.errors.contains("using pymobiledevice3"))
   }
 
   @Test func explainsAFailureOfRvictl() throws {

@@ -28,6 +28,11 @@ extension Warning.Kind {
     case .malformedPackets: "Over a tenth of the packets could not be decoded."
     case .encryptedWiFi: "Wi-Fi frames were recorded in monitor mode, still encrypted."
     case .flowLimit: "Too many handshakes were open at once, so the oldest were cut short."
+    case .closedTunnel: "Packets came in a tunnel that atscap does not decode. Record inside it."
+    case .vpn:
+      "Packets went through a VPN. What it carries is judged only if its own interface was recorded too."
+    case .rotatedFiles:
+      "The files seem to be parts of one recording, and a connection that spans two was read in pieces."
     case .unreadablePlist: "The Info.plist of a program inside the app could not be read."
     case .notJudged:
       "TLS or QUIC flows showed no hello, mostly because they began before the recording."

@@ -53,7 +53,7 @@ extension Command {
     Signals.catchStopRequests()
     var virtual: RemoteVirtualInterface?
     defer { virtual?.remove() }
-    if let udid = arguments.value(.device) { virtual = try RemoteVirtualInterface(udid: udid) }
+    if let udid = arguments.value(.device) { virtual = try virtualInterface(for: udid, arguments) }
     let duration = try arguments.seconds(.duration).map { Int($0 * 1000) }
     var interface: LiveInterface?
     if let name = virtual?.name ?? arguments.value(.interface) {
@@ -71,11 +71,26 @@ extension Command {
     return try follow(.packets(source), arguments, jury: jury)
   }
 
+  /// Nil when pymobiledevice3 is to capture instead.
+  private static func virtualInterface(for udid: String, _ arguments: Arguments) throws(InputError)
+    -> RemoteVirtualInterface?
+  {
+    do { return try RemoteVirtualInterface(udid: udid) } catch {
+      guard DeviceStream.isAvailable else { throw error }
+      if !arguments.has(.quiet) {
+        Terminal.say("atscap: \(error.description.printable)")
+        Terminal.say("atscap: using pymobiledevice3 instead")
+      }
+      return nil
+    }
+  }
+
   private static func follow(_ source: Source, _ arguments: Arguments, jury: Jury)
     throws(InputError) -> ExitCode
   {
     let traffic = try Inputs(arguments, live: source, jury: jury)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
+    Watchdog.watchStandardOutput()
     if let path = arguments.value(.write) {
       traffic.request.options.recorder = try Recorder(
         path: path, inputs: arguments.inputPaths + traffic.paths + arguments.values(.output))

@@ -29,7 +29,7 @@ final class Inputs {
 
   var jury: Jury { request.jury }
   /// Every file that is read for the traffic and its settings, with folders opened up.
-  var paths: [String] { request.sources.compactMap(\.path) + (jury.app?.plistPaths ?? []) }
+  var paths: [String] { request.sources.flatMap(\.paths) + (jury.app?.plistPaths ?? []) }
   /// What the connections are judged under. It is known before the first is handed over.
   var policy: PolicySummary { pipeline.policy }
 
@@ -41,7 +41,8 @@ final class Inputs {
         "\(arguments.command.name) needs a capture file, a log, a HAR file, a JSON report, a URL, a folder, or - for standard input"
       )
     }
-    let list = SourceList(given, preferring: use.folderPreference)
+    var list = SourceList(given, preferring: use.folderPreference)
+    if arguments.has(.join) { list.joinCaptures() }
     try self.init(arguments, sources: list.sources, jury: jury, for: use)
     request.warnings += list.warnings
     if let path = arguments.value(.keylog) { try request.loadKeyLog(path) }
@@ -50,7 +51,10 @@ final class Inputs {
     guard files.contains(where: { Files.kind(of: $0) == .other }) else { return }
     request.options.growingKeyLogPath = arguments.value(.keylog)
     // Ctrl-C then ends it with a report. Settings or a baseline made from a part would mislead.
-    if use == .reading || use == .showing { Signals.catchStopRequests() }
+    if use == .reading || use == .showing {
+      Signals.catchStopRequests()
+      Watchdog.watchStandardOutput()
+    }
   }
 
   convenience init(_ arguments: Arguments, live source: Source, jury: Jury) throws(InputError) {

@@ -36,6 +36,7 @@ final class CaptureReader: CaptureSink {
     decoder = PacketDecoder(flows: FlowTracker(catalog: observer))
     observer.keepsRequests = sink.options.keepsRequests
     sink.progress = source.progress
+    sink.isLive = source.isLive
     observer.emit = { [secrets] observation, chain in
       let fit = SecretTally.Fit(of: observation)
       if sink.add(observation, chain: chain), let fit { secrets.count(fit) }
@@ -57,8 +58,11 @@ final class CaptureReader: CaptureSink {
     sink.summary.flowCount = decoder.flows.flowCount
     sink.summary.unjudgedCount = observer.tally.unjudged
     sink.summary.unjudgedHTTPCount = observer.tally.unjudgedHTTP
+    recorder?.pause()
+    let failure = recorder?.failure.map { [PacketWarning.recordingFailed($0)] } ?? []
     let warnings =
-      counts.warnings(decoder: decoder, tally: observer.tally, filter: filter) + secrets.warnings
+      failure + counts.warnings(decoder: decoder, tally: observer.tally, filter: filter)
+      + secrets.warnings
     return sink.finish(warnings: damage + warnings, ifEmpty: reasonForNothing(warnings))
   }
 

@@ -3,6 +3,7 @@ import Dissectors
 import Evidence
 import Packets
 import Text
+import Wire
 
 /// Why some of a capture's packets or handshakes could not be used.
 enum PacketWarning: WarningCause {
@@ -11,7 +12,10 @@ enum PacketWarning: WarningCause {
   case snapshotLength(packetCount: Int, shortest: Int)
   case malformed(packetCount: Int, total: Int)
   case encryptedWiFi(frameCount: Int)
+  case closedTunnel(Encapsulation, packetCount: Int)
+  case recordingFailed(InputError)
   case flowLimit(evictedCount: Int)
+  case unreadReport(lostCount: Int)
   case secrets(opened: Int, missing: Int, wrong: Int)
 
   var kind: Warning.Kind {
@@ -21,7 +25,10 @@ enum PacketWarning: WarningCause {
     case .snapshotLength: .snapshotLength
     case .malformed: .malformedPackets
     case .encryptedWiFi: .encryptedWiFi
+    case .closedTunnel(let tunnel, _): tunnel.isVPN ? .vpn : .closedTunnel
+    case .recordingFailed: .captureEnded
     case .flowLimit: .flowLimit
+    case .unreadReport: .packetsDropped
     case .secrets: .keyLog
     }
   }
@@ -41,8 +48,15 @@ enum PacketWarning: WarningCause {
       "\(count) of \(counted(total, "packet")) could not be decoded; the capture is damaged or has the wrong link type"
     case .encryptedWiFi(let count):
       "\(counted(count, "Wi-Fi frame")) could not be read through the network's encryption; record without monitor mode"
+    case .closedTunnel(let tunnel, let count) where tunnel.isVPN:
+      "a VPN (\(tunnel)) hides what \(counted(count, "packet")) carried; record with it off, or on its own interface"
+    case .closedTunnel(let tunnel, let count):
+      "\(tunnel) is not decoded, so \(counted(count, "packet")) could not be read; record inside the tunnel"
+    case .recordingFailed(let error): "the capture ended early: \(error.description)"
     case .flowLimit(let count):
       "too many handshakes were open at once, so the oldest \(counted(count, "flow")) got only as far as they had come; narrow the traffic with --filter"
+    case .unreadReport(let count):
+      "the report was not read fast enough, so \(counted(count, "connection")) went unjudged; write it to a file with --output"
     case .secrets(let opened, let missing, let wrong):
       "the secrets matched \(opened) of \(counted(opened + missing + wrong, "TLS 1.3 handshake")): \(missing) had none, and \(wrong) a wrong one"
     }
@@ -78,6 +92,8 @@ struct PacketCounts {
     if decoder.encryptedWiFiCount > 0 {
       warnings.append(.encryptedWiFi(frameCount: decoder.encryptedWiFiCount))
     }
+    warnings += decoder.closedTunnels.sorted { $0.key < $1.key }.prefix(Self.linkTypeLimit).map(
+      PacketWarning.closedTunnel)
     if decoder.flows.evictedCount > 0 {
       warnings.append(.flowLimit(evictedCount: decoder.flows.evictedCount))
     }

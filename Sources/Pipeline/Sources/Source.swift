@@ -32,6 +32,8 @@ package struct Source: Sendable {
   package let name: String
   /// Nil unless it is a file or a pipe.
   package private(set) var path: String?
+  /// Of the files that it reads as one.
+  private var joinedPaths: [String] = []
   /// Runs on a thread of its own. It throws when nothing can be read at all.
   let read: @Sendable (SourceSink) throws(InputError) -> SourceSummary
 
@@ -43,6 +45,15 @@ package struct Source: Sendable {
       let kind = try InputKind.of(input) ?? .capture
       return try kind.read(input, sink)
     }
+  }
+
+  package var paths: [String] { path.map { [$0] } ?? joinedPaths }
+
+  /// Capture files, read as one in order of time.
+  static func joining(_ paths: [String]) -> Source {
+    var source = packets(JoinedCapture(paths: paths))
+    source.joinedPaths = paths
+    return source
   }
 
   package static func packets(_ capture: any CaptureSource) -> Source {

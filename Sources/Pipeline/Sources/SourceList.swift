@@ -33,6 +33,18 @@ package struct SourceList {
     }
   }
 
+  /// Makes one source of all the capture files. A pipe cannot be put in order, and stays apart.
+  package mutating func joinCaptures() {
+    let isCapture = sources.map { source in
+      guard let path = source.path, path != "-", Files.kind(of: path) == .file else { return false }
+      return (try? OpenedInput(path: path))?.isCapture == true
+    }
+    let paths = zip(sources, isCapture).filter(\.1).compactMap(\.0.path)
+    guard paths.count > 1, let first = isCapture.firstIndex(of: true) else { return }
+    sources = zip(sources, isCapture).filter { !$1 }.map(\.0)
+    sources.insert(.joining(paths), at: first)
+  }
+
   private mutating func add(folder: String, preferring preference: Preference) throws(InputError) {
     var reports: Set<String> = []
     var recordings: Set<String> = []

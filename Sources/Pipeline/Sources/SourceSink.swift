@@ -21,6 +21,8 @@ struct FoundConnection: Sendable {
 /// in batches.
 final class SourceSink {
   static let batchSize: Int = 256
+  /// How many connections of a live source may wait for a report that is not being read.
+  static let waitingLimit: Int = 100_000
 
   let options: Source.Options
   let events: Channel<SourceEvent>
@@ -28,6 +30,11 @@ final class SourceSink {
   /// Nil for a stream.
   var progress: (done: Int, total: Int)?
 
+  /// A live source must not wait for the pipeline, or packets would be lost unseen.
+  var isLive: Bool = false
+
+  /// Connections that were past `waitingLimit`.
+  private var lostCount: Int = 0
   private var batch: [FoundConnection] = []
   private var hasConnections: Bool = false
   private var lastSent: Int = System.uptimeMilliseconds
@@ -47,9 +54,13 @@ final class SourceSink {
       return false
     }
     hasConnections = true
+    guard batch.count < Self.waitingLimit else {
+      lostCount += 1
+      return true
+    }
     if batch.isEmpty { batch.reserveCapacity(progress == nil ? 8 : Self.batchSize) }
     batch.append(FoundConnection(observation: consume observation, chain: chain))
-    if batch.count >= Self.batchSize { flush() }
+    if batch.count.isMultiple(of: Self.batchSize) { flush() }
     return true
   }
 
@@ -62,8 +73,10 @@ final class SourceSink {
 
   /// `reason` is given if the source had no connection to select from.
   func finish(warnings: [any WarningCause], ifEmpty reason: EmptyReason) -> SourceSummary {
+    isLive = false
     flush()
     var causes = warnings
+    if lostCount > 0 { causes.append(PacketWarning.unreadReport(lostCount: lostCount)) }
     if !hasConnections {
       causes.append(EmptyReason(selecting: options.selection, from: summary) ?? reason)
     }
@@ -72,6 +85,7 @@ final class SourceSink {
   }
 
   private func flush() {
+    guard !isLive || events.hasRoom else { return }
     let status = Source.Status(
       file: summary.file, packetCount: summary.packetCount, progress: progress)
     events.send(.observed(exchange(&batch, with: []), status))
