@@ -124,7 +124,7 @@ let toolAndTests: [Target] = [
   tests("AppBundleTests", uses: ["Wire", "Text", "PropertyList", "AppBundle"]),
   tests("ATSTests", uses: belowCLI + ["Support"]),
   tests("CaptureTests", uses: belowCLI + ["Support", "Synthetic", "atscap"]),
-  tests("ProbeTests", uses: belowCLI + ["Support", "atscap"]),
+  tests("ProbeTests", uses: belowCLI + ["Support", "Synthetic", "atscap"]),
   tests("HTMLTests", uses: belowCLI + ["Support", "atscap"], excluding: ["browser.py"]),
   tests("RegressionTests", uses: belowCLI),
   tests("CommandTests", uses: ["Support", "atscap"]),

@@ -19,6 +19,14 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
     case fail
   }
 
+  /// What Apple's stack did with the server's certificate in the recording.
+  public enum DeviceAnswer: String, Sendable {
+    /// It finished the handshake and went on to send data.
+    case accepted
+    /// It answered the certificate with a fatal alert.
+    case rejected
+  }
+
   /// The server's name, or its address when the recording does not name it.
   public let host: String
   /// The port that the client asked for.
@@ -27,6 +35,12 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
   public let verdict: Verdict
   /// The ids of the rules that it breaks, such as `tls-version`, sorted. Empty unless it fails.
   public let failedRules: [String]
+  /// Nil when the client is not Apple's stack, or the recording does not show its answer.
+  public let device: DeviceAnswer?
+  /// Whether the client gave up with no alert, as the loser of a race does.
+  public let isAbandoned: Bool
+  /// Why the handshake failed in the recording, as the JSON report's `failure.cause` has it.
+  public let failureCause: String?
   /// The verdict, its reasons and their remedies. The wording may change between releases.
   public let description: String
 
@@ -43,11 +57,18 @@ public struct JudgedConnection: Sendable, CustomStringConvertible {
       case .fail: .fail
       }
     failedRules = record.judgement.ids(.fail)
+    device = observation.device.map { $0 == .accepted ? .accepted : .rejected }
+    isAbandoned = observation.isAbandoned
+    failureCause = record.failure?.cause.rawValue
+    let failure = (record.failure?.words).map {
+      "  failed in the recording: \(Wording(joining: $0.message, $0.remedy).text)"
+    }
     let heading =
       "\(Host.authority(host, port: observation.port)): \(verdict.rawValue) (\(record.file)\(observation.frame.map { ", frame \($0)" } ?? ""))"
     let reasons = record.judgement.findings.filter { $0.status != .note }.map {
       "  \($0.topic.id): \($0.message)\($0.remedy.map { " " + $0 } ?? "")"
     }
-    description = ([heading] + reasons).map(\.printable).joined(separator: "\n")
+    description = ([heading] + reasons + [failure].compactMap(\.self)).map(\.printable).joined(
+      separator: "\n")
   }
 }

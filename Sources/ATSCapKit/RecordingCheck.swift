@@ -20,7 +20,8 @@ public struct RecordingCheck: Sendable {
   public var plist: String?
   /// An OS version such as `ios18` or `macos15`. Nil means the newest that this release knows.
   public var os: String?
-  /// What only the app's code knows: `legacy-tls`, `trust-override`, `web` or `media`.
+  /// What only the app's code knows: `legacy-tls`, `trust-override`, `system-trust`, `web` or
+  /// `media`.
   public var assumptions: [String] = []
   /// PEM or DER files of roots to trust, as if the user had installed them.
   public var caFiles: [String] = []
@@ -69,8 +70,8 @@ public struct RecordingCheck: Sendable {
       throw InputError(
         "assumptions takes \(Assumptions.names.joined(separator: ", ")), not \"\(name)\"")
     }
-    guard !assumptions.contains("web") || !assumptions.contains("media") else {
-      throw InputError("assumptions takes web or media, not both: one load has one API")
+    if let choice = Assumptions.contradiction(among: assumptions) {
+      throw InputError("assumptions takes \(choice)")
     }
     let app = try plist.map(App.load)
     // The traffic of an extension whose Info.plist is lost would be passed over.

@@ -14,8 +14,18 @@ public struct RecordingReport: Sendable, CustomStringConvertible {
     self.warnings = warnings.map(\.sentence.printable)
   }
 
-  /// Whether every connection was seen to be allowed. One that is undetermined makes this false.
-  public var passes: Bool { failures.isEmpty && undetermined.isEmpty }
+  /// Whether every connection was seen to be allowed. One that is undetermined, or whose
+  /// handshake failed, makes this false. One that was abandoned beside others does not.
+  public var passes: Bool { problems.isEmpty }
+
+  /// The connections whose handshake failed in the recording, whatever their verdict.
+  public var failedHandshakes: [JudgedConnection] { connections.filter { $0.failureCause != nil } }
+
+  private var problems: [JudgedConnection] {
+    let isAllAbandoned = connections.allSatisfy(\.isAbandoned)
+    return failures + undetermined.filter { isAllAbandoned || !$0.isAbandoned }
+      + failedHandshakes.filter { $0.verdict != .fail && $0.verdict != .undetermined }
+  }
 
   /// The connections that would be blocked.
   public var failures: [JudgedConnection] { connections.filter { $0.verdict == .fail } }
@@ -25,7 +35,7 @@ public struct RecordingReport: Sendable, CustomStringConvertible {
 
   /// The counts, then the first connections that do not pass, with reasons, then the warnings.
   public var description: String {
-    let problems = failures + undetermined
+    let problems = problems
     var lines = [
       "\(counted(connections.count, "connection")): \(failures.count) would be blocked, \(undetermined.count) undetermined"
     ]

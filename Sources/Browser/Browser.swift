@@ -97,7 +97,7 @@ package final class Browser {
     func add(_ record: ConnectionRecord) {
       report.add(record)
       browser.inbox.use { inbox in
-        inbox.totals.count(record.verdict)
+        inbox.totals.count(record)
         // A terminal that has stalled takes nothing out.
         if inbox.isOpen, inbox.records.count < 2 * Catalog.connectionLimit {
           inbox.records.append(record)

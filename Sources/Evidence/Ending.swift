@@ -15,11 +15,13 @@ package struct HandshakeFailure: Hashable, Sendable {
     case close, reset
     /// The server answered in some other protocol.
     case notTLS
+    /// The device's log says so, and not how.
+    case logged
   }
 
   package var sender: Role
   package var means: Means
-  package var frame: Int
+  package var frame: Int?
   /// Whether the server had asked for a client certificate.
   package var wasCertificateRequested: Bool
 
@@ -29,6 +31,9 @@ package struct HandshakeFailure: Hashable, Sendable {
 extension Observation {
   /// Follows from the outcome and the steps, so a stored report gives it too.
   package var failure: HandshakeFailure? {
+    if account != nil, device == .rejected {
+      return HandshakeFailure(sender: .client, means: .logged, wasCertificateRequested: false)
+    }
     guard outcome == .serverRefused || outcome == .clientAborted, let step = endingStep,
       let means = HandshakeFailure.Means(step), step.sender == .server || !step.isHangUp
     else { return nil }
@@ -45,7 +50,7 @@ extension Observation {
 }
 
 extension HandshakeFailure.Means {
-  fileprivate init?(_ step: Step) {
+  package init?(_ step: Step) {
     switch step.kind {
     case .fatalAlert: self = step.alert.map(Self.alert) ?? .encryptedAlert
     case .encryptedAlert: self = .encryptedAlert

@@ -58,6 +58,13 @@ package struct Observation: Sendable {
   /// The lengths of a failed handshake's encrypted records show a CertificateRequest.
   package var isCertificateRequestInferred: Bool = false
 
+  /// What a stored report kept of `offer`.
+  package var reportedOffer: OfferedChoices?
+  /// Set once it is known whether the server only prefers what it chose here.
+  package var answerToATS: AnswerToATS?
+  /// For a cleartext load: a probe found that its host passes over https.
+  package var worksOverHTTPS: Bool = false
+
   package init(kind: Kind) { self.kind = kind }
 
   package var transport: Transport { kind == .quic ? .udp : .tcp }

@@ -3,7 +3,7 @@ import Evidence
 import Wire
 
 /// What one capture held, besides its judged connections.
-package struct InputSummary: Equatable, Sendable {
+package struct InputSummary: Sendable {
   package var file: String
   /// Nil for a capture.
   package var evidence: Account.Kind?
@@ -19,6 +19,9 @@ package struct InputSummary: Equatable, Sendable {
   /// Connections that `--host` or the choice of process left out.
   package var unselectedCount: Int = 0
   package var namesProcesses: Bool = false
+  package var unreachablePorts: [UnreachablePort] = []
+  /// Those beyond the limit of the list.
+  package var unlistedUnreachableCount: Int = 0
 
   package init(file: String) { self.file = file }
 
@@ -32,13 +35,21 @@ package struct Closing: Sendable {
   /// Why each input that gave no connection did not. They are among `warnings` if none gave any.
   package var emptyInputs: [Warning] = []
   package private(set) var connectionCount: Int = 0
+  /// Connections whose certificate the device accepted.
+  package private(set) var acceptedCount: Int = 0
+  package private(set) var failedHandshakeCount: Int = 0
+  /// Undetermined connections that the client abandoned.
+  package private(set) var lostRaceCount: Int = 0
   private var verdictCounts: [Int] = Verdict.allCases.map { _ in 0 }
 
   package init() {}
 
-  package mutating func count(_ verdict: Verdict) {
+  package mutating func count(_ record: ConnectionRecord) {
     connectionCount += 1
-    verdictCounts[verdict.rank] += 1
+    verdictCounts[record.verdict.rank] += 1
+    if record.observation.device == .accepted { acceptedCount += 1 }
+    if record.observation.failure != nil { failedHandshakeCount += 1 }
+    if record.isLostRace { lostRaceCount += 1 }
   }
 
   package func count(of verdict: Verdict) -> Int { verdictCounts[verdict.rank] }

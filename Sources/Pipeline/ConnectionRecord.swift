@@ -28,6 +28,11 @@ extension ConnectionRecord {
     judgement.isOwnRequest || observation.owner.map(SystemProcess.isSystem) == true
   }
 
+  package var failure: FailedHandshake? { FailedHandshake(observation, judged: judgement) }
+
+  /// The client gave up before anything could be judged, so it says nothing about its host.
+  package var isLostRace: Bool { observation.isAbandoned && verdict == .undetermined }
+
   /// The ordinary result for TLS 1.3: nothing to say but that the certificate was not seen.
   package var isOnlyEncrypted: Bool {
     verdict == .undetermined

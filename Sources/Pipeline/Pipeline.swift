@@ -21,6 +21,8 @@ package final class Pipeline {
     package var options: Source.Options = Source.Options()
     /// Asks the servers of undetermined connections, which then come last.
     package var prober: Prober?
+    /// Also tries the hosts of cleartext loads over https.
+    package var probesHTTPS: Bool = false
     package var probeObserver: ProbeObserver = ProbeObserver()
     /// Otherwise a stored report keeps its verdicts, and all sources must share its policy.
     package var judgesReportsAgain: Bool = true
@@ -72,11 +74,12 @@ package final class Pipeline {
       CaptureProbe(prober: $0, jury: request.jury, selection: request.options.selection)
     }
     probe?.observer = request.probeObserver
+    probe?.triesHTTPS = request.probesHTTPS
     func passOn(_ record: ConnectionRecord) {
       guard request.options.selection.includes(record.judgement) else {
         return builder.countUnselected(in: record.file)
       }
-      closing.count(record.verdict)
+      closing.count(record)
       receive(record)
     }
     func take(_ record: ConnectionRecord) {
@@ -114,6 +117,8 @@ package final class Pipeline {
     pause: (Source.Status) -> Void
   ) throws(InputError) {
     var hasBegun = false
+    var preferences = PreferenceResolver(jury: request.jury)
+    defer { preferences.release(take) }
     while let event = events.receive() {
       switch consume event {
       case .observed(var batch, let status):
@@ -122,7 +127,8 @@ package final class Pipeline {
           hasBegun = true
         }
         // Completing them in place spares a copy of each observation.
-        for index in batch.indices { take(judge(&batch[index], of: name)) }
+        for index in batch.indices { preferences.add(judge(&batch[index], of: name), passOn: take) }
+        if status.progress == nil { preferences.releaseIfOverdue(take) }
         pause(status)
       case .storedPolicy(let stored):
         storedPolicies.append(stored)

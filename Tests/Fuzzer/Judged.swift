@@ -21,7 +21,7 @@ struct Judged: Sendable {
   init(jury: Jury) { (self.jury, policy) = (jury, jury.summary) }
 
   mutating func add(_ record: ConnectionRecord) {
-    closing.count(record.verdict)
+    closing.count(record)
     records.append(record)
   }
 

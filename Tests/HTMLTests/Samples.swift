@@ -33,7 +33,7 @@ func page(of records: [ConnectionRecord], plist: String? = nil, warnings: [Warni
     closing.inputs = [InputSummary(file: records.first?.file ?? "empty.pcap")]
     closing.warnings = warnings
     for record in records {
-      closing.count(record.verdict)
+      closing.count(record)
       reporter.add(record)
     }
     reporter.finish(closing)

@@ -5,39 +5,22 @@ package struct Ending: Equatable, Reason {
   package var sender: Role
   /// Nil when the capture shows no message for it.
   package var step: Step.Kind?
-  package var alert: Alert?
+  package var means: HandshakeFailure.Means = .close
 
   init(of observation: Observation) {
     sender = observation.outcome == .serverRefused ? .server : .client
-    let endings: [Step.Kind] = [.fatalAlert, .notTLS, .encryptedAlert, .reset, .close]
-    let found = endings.lazy.compactMap { [sender] in observation.firstStep($0, from: sender) }
-      .first
-    step = found?.kind
-    alert = found?.alert
+    guard sender == .server || observation.outcome == .clientAborted,
+      let last = observation.endingStep
+    else { return }
+    step = last.kind
+    means = last.alert.map(HandshakeFailure.Means.alert) ?? HandshakeFailure.Means(last) ?? .close
   }
 
   /// What an app would likely see, when the server ended it.
-  var osStatus: Int? {
-    guard sender == .server else { return nil }
-    return switch (step, alert) {
-    case (.fatalAlert, let alert?): ErrorCode.osStatus(forServerAlert: alert)
-    case (.notTLS, _): ErrorCode.notTLS
-    case (.encryptedAlert, _): ErrorCode.fatalAlert
-    case (.reset, _): ErrorCode.closedByReset
-    case (_, .closeNotify): ErrorCode.closedGracefully
-    default: ErrorCode.closedWithoutNotice
-    }
-  }
+  var osStatus: Int? { sender == .server ? means.osStatusFromServer : nil }
 
   package var words: Words {
-    let manner =
-      switch (step, alert) {
-      case (.fatalAlert, let alert?): "with \(alert)"
-      case (.notTLS, _): "by answering in another protocol"
-      case (.encryptedAlert, _): "with an encrypted alert"
-      case (.reset, _): "with a reset"
-      default: "by closing the connection"
-      }
+    let manner = (means == .alert(.closeNotify) ? .close : means).manner
     let isServer = sender == .server
     let code: Wording? = osStatus.map {
       "An app would likely see \($0) (\(ErrorCode.named($0)?.name ?? "unknown"))."

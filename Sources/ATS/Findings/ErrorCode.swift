@@ -37,9 +37,14 @@ package struct ErrorCode: Sendable {
     Rule.all.filter { $0.errorCodes.contains(code) || $0 == fault?.rule() }
   }
 
+  static let cancelled: Int = -999
+  static let timedOut: Int = -1001
+  static let cannotConnect: Int = -1004
   package static let cleartextBlocked: Int = -1022
   static let secureConnectionFailed: Int = -1200
   static let certificateUntrusted: Int = -1202
+  static let clientCertificateRejected: Int = -1205
+  static let clientCertificateRequired: Int = -1206
   static let notTLS: Int = -9800
   static let negotiation: Int = -9801
   package static let fatalAlert: Int = -9802
@@ -78,6 +83,8 @@ package struct ErrorCode: Sendable {
   private static let ofLoads: [ErrorCode] = [
     Self(
       -999, "NSURLErrorCancelled", "The task was cancelled, often by the app's own trust handler."),
+    Self(-1001, "NSURLErrorTimedOut", "The server did not answer in time."),
+    Self(-1004, "NSURLErrorCannotConnectToHost", "The server refused the TCP connection."),
     Self(
       -1022, "NSURLErrorAppTransportSecurityRequiresSecureConnection",
       "ATS blocked a cleartext load. No packet was sent."),

@@ -16,14 +16,19 @@ struct Failure: Reason {
   let appFix: AppFix?
   let nearMiss: NearMiss?
 
+  private static let confirmation: Wording =
+    "It may only prefer that, and accept ATS's hello too: add \(.probe) to see. If it does not:"
+
   var words: Words {
     let own = violation.reason.words
-    // A fix of the violation's own may be one in the app's code.
-    let isContradicted = if case .nothing = appFix { own.remedy != nil } else { false }
+    // A fix of the violation's own may be one in the app's code, and a preference needs none.
+    let isContradicted =
+      if case .nothing = appFix { own.remedy != nil || violation.isUnconfirmed } else { false }
     return Words(
       own.summary, Wording(joining: own.message, violation.confidence?.caveat),
       remedy: Wording(
-        joining: own.remedy ?? "\(rule.fix)", isContradicted ? nil : appFix?.wording,
+        joining: violation.isUnconfirmed ? Self.confirmation : nil, own.remedy ?? "\(rule.fix)",
+        isContradicted ? nil : appFix?.wording,
         nearMiss?.wording))
   }
 }
@@ -95,6 +100,7 @@ extension Finding {
   }
 
   mutating func show(_ violation: Violation) {
+    isUnconfirmed = violation.isUnconfirmed
     shownBy = violation.step
     sender = violation.step == .request ? .client : .server
   }

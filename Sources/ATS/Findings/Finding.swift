@@ -39,6 +39,8 @@ package struct Finding: Sendable {
   /// The plist line that allowed the connection, or failed to.
   package var line: Int?
   package var confidence: Confidence?
+  /// Whether it is for a suite or curve that the server may only prefer.
+  package var isUnconfirmed: Bool = false
   /// Whether it says only that TLS 1.3 hid the certificate, which is no cause for alarm.
   package var isEncryptedCertificate: Bool = false
 

@@ -5,7 +5,9 @@ import Wire
 /// What changes no verdict but says whose fault a failure is, or where evidence came from.
 package enum Note: Reason {
   case ownRequest(isCaptivePortal: Bool)
-  case foreignClient, atsOff, nothingBetterOffered
+  case foreignClient(CleartextRequest.Library?)
+  case onlyPreferred(CipherSuite?, AnswerToATS.Source)
+  case atsOff, nothingBetterOffered
   case otherAPI(Assumptions.API, key: String, place: String, isHinted: Bool)
   case debuggingProxy(String)
   case chainBorrowed
@@ -26,6 +28,7 @@ package enum Note: Reason {
     switch self {
     case .ownRequest: .ownRequest
     case .foreignClient: .clientStack
+    case .onlyPreferred: .serverPreference
     case .atsOff: .atsOff
     case .nothingBetterOffered: .clientOffer
     case .otherAPI: .api
@@ -50,9 +53,16 @@ package enum Note: Reason {
     case .ownRequest(let isCaptivePortal):
       let purpose = isCaptivePortal ? "captive-portal check" : "certificate check"
       return Words(purpose, "This is a \(purpose), which the system makes outside ATS.")
-    case .foreignClient:
+    case .foreignClient(let library):
+      let name = library.map { "\($0.rawValue), " } ?? ""
       return Words(
-        "not Apple's stack", "This client is not Apple's stack, so ATS may not govern it.")
+        "not Apple's stack", "This client is \(name)not Apple's stack, so ATS may not govern it.")
+    case .onlyPreferred(let suite, let source):
+      let witness = source == .probe ? "a probe" : "another connection in the capture"
+      return Words(
+        "only the server's preference",
+        "The server chose \(suite?.description ?? "otherwise") here, but met ATS's own hello from \(witness), and that answer was judged."
+      )
     case .atsOff:
       return Words(
         "ATS was off", "ATS was off for this connection, or not involved: the client offered 3DES.")

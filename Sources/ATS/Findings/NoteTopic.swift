@@ -10,6 +10,8 @@ package enum NoteTopic: String, CaseIterable, Sendable {
   case dnsName = "dns-name"
   case ech
   case handshakeEnded = "handshake-ended"
+  case unreachablePort = "unreachable-port"
+  case serverPreference = "server-preference"
   case expiresSoon = "expires-soon"
   case issuerFetched = "issuer-fetched"
   case clientCertificate = "client-certificate"
@@ -35,6 +37,10 @@ package enum NoteTopic: String, CaseIterable, Sendable {
     case .dnsName: "The host's name comes from a DNS answer, because the hello was not captured."
     case .ech: "The hello offers Encrypted Client Hello, so the visible name may be a cover."
     case .handshakeEnded: "One side ended the handshake before it finished."
+    case .unreachablePort:
+      "A TCP connection to port 443 or 80 was refused, or went unanswered three times."
+    case .serverPreference:
+      "The server only prefers the suite in the capture, so its answer to ATS's own hello was judged."
     case .expiresSoon: "The probed server's certificate expires within 30 days."
     case .issuerFetched: "The probed server leaves out an issuer, which was fetched by its AIA URL."
     case .clientCertificate: "The probed server asks for a client certificate."

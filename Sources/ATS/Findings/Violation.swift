@@ -13,6 +13,8 @@ package struct Violation: Sendable {
   package var step: Step.Kind = .serverHello
   /// The plist line that makes the demand, if one does.
   package var line: Int?
+  /// Whether the server may only prefer what it chose.
+  package var isUnconfirmed: Bool = false
 
   static func ofSystemTrust(_ reason: any Reason) -> Violation {
     Violation(reason: reason, layer: .systemTrust, step: .certificate)

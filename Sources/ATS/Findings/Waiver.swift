@@ -21,7 +21,14 @@ struct Waiver: Reason {
     let own = violation.reason.words
     return Words(
       own.summary, Wording(joining: own.message, explanation, caveat),
-      remedy: isException ? "\(rule.fix) Then the exception can go." : nil)
+      remedy: remedy)
+  }
+
+  private var remedy: Wording? {
+    guard isException else { return nil }
+    return violation.isUnconfirmed
+      ? "The server may only prefer that, and not need the exception: add \(.probe) to see."
+      : "\(rule.fix) Then the exception can go."
   }
 
   private var explanation: Wording? {

@@ -4,13 +4,6 @@ import Wire
 /// All that the judge can read of a connection. Connections with equal facts are judged alike under
 /// every plist and OS, so whoever gathers connections keeps one of each.
 package struct Facts: Equatable, Sendable {
-  /// What the client's hello offered.
-  package struct Offer: Equatable, Sendable {
-    package var highestVersion: ProtocolVersion
-    package var suites: [CipherSuite]
-
-  }
-
   package var host: Host
   /// It bears on no verdict, only on the advice about an exception for that address.
   package var server: IPAddress?
@@ -18,17 +11,22 @@ package struct Facts: Equatable, Sendable {
   package var request: CleartextRequest?
   package var account: Account?
   package var clientStack: ClientStack?
-  package var offer: Offer?
+  package var offer: OfferedChoices?
   package var hello: HelloFacts
   package var lacksEMSOffer: Bool
   package var offersECH: Bool
+  /// The server's answer to ATS's own hello, where that is known, stands in for its preference.
   package var negotiation: Evidence<Negotiation>
+  package var answerToATS: AnswerToATS?
+  package var preferredSuite: CipherSuite?
   package var chain: Evidence<Chain>
   package var chainSource: Observation.ChainSource?
   package var isNegotiationProbed: Bool
   package var isProbed: Bool
   package var outcome: Observation.Outcome
   package var ending: Ending
+  package var isAcceptedUnseen: Bool
+  package var isAbandoned: Bool
   /// When certificates are judged, taken back to the start of the day or to the last moment since
   /// then at which a certificate, a timestamp or a log changed its standing.
   package var time: Timestamp
@@ -42,19 +40,27 @@ package struct Facts: Equatable, Sendable {
     request = observation.request
     account = observation.account
     clientStack = observation.clientStack
-    offer = observation.offer.map {
-      Offer(highestVersion: $0.highestVersion, suites: $0.suites)
-    }
+    offer = observation.offeredChoices
     hello = observation.hello
     lacksEMSOffer = observation.lacksEMSOffer
     offersECH = observation.offersECH
     negotiation = observation.negotiation
+    answerToATS = observation.answerToATS
+    if var answer = answerToATS?.negotiation, let own = negotiation.value {
+      // Timestamps go with the chain, which is still this connection's.
+      answer.externalSCTCount = own.externalSCTCount
+      answer.externalSCTsAreKnown = own.externalSCTsAreKnown
+      negotiation = .seen(answer)
+      preferredSuite = own.cipher
+    }
     chain = observation.chain
     chainSource = observation.chainSource
     isNegotiationProbed = observation.isNegotiationProbed
     isProbed = observation.probedAt != nil
     outcome = observation.outcome
     ending = Ending(of: observation)
+    isAcceptedUnseen = observation.isAcceptedUnseen
+    isAbandoned = observation.isAbandoned
     time = chain.value == nil && !isProbed ? .epoch : Self.roundedTime(of: observation)
   }
 

@@ -51,15 +51,18 @@ extension RuleContext {
     if let proxy = facts.chain.value?.interceptor { add(.debuggingProxy(proxy)) }
     if verdict == .fail, offeredNothingBetter(findings) { add(.nothingBetterOffered) }
     if facts.clientStack == .other, verdict == .fail || verdict == .excepted {
-      add(.foreignClient)
+      add(.foreignClient(facts.request?.library))
     } else if facts.hello.showsATSOff {
       add(.atsOff)
     }
     if facts.outcome == .serverRefused || facts.outcome == .clientAborted,
-      facts.negotiation.value != nil, facts.chain.obstacle != .refused
+      facts.negotiation.value != nil, facts.chain.obstacle != .refused, !facts.isAbandoned
     {
       add(.ended(facts.ending))
       notes[notes.count - 1].show(facts.ending)
+    }
+    if let answer = facts.answerToATS, answer.negotiation != nil {
+      add(.onlyPreferred(facts.preferredSuite, answer.source))
     }
     if facts.chainSource == .resumed {
       add(.chainBorrowed)
@@ -75,9 +78,7 @@ extension RuleContext {
     guard let offer = facts.offer, facts.negotiation.value != nil else { return false }
     let failed = findings.filter { $0.status == .fail }.map(\.rule)
     if failed.contains(.tlsVersion), offer.highestVersion < minimumVersion { return true }
-    guard failed.contains(.forwardSecrecy) || failed.contains(.cipherSuite) else { return false }
-    return !offer.suites.contains {
-      policy.accepts($0, on: profile) && (!$0.isTLS13 || offer.highestVersion == .tls13)
-    }
+    return (failed.contains(.forwardSecrecy) || failed.contains(.cipherSuite))
+      && !wasAcceptableSuiteOffered
   }
 }

@@ -82,6 +82,13 @@ package final class RuleContext {
   }
 
   func runCertificateRules(_ report: (Rule, Rule.Outcome) -> Void) {
+    if let acceptance = Acceptance(in: self) {
+      guard acceptance == .settles else { return report(.certificateTrust, .hidden(acceptance)) }
+      for rule in Rule.all where rule.concernsCertificate && profile >= rule.since {
+        report(rule, rule == .certificateTrust ? .noted(acceptance) : .passed)
+      }
+      return
+    }
     guard let chain = facts.chain.value, let leaf = chain.path.first, leaf.isReadable else {
       return report(.certificateTrust, .hidden(reasonForHiddenCertificate))
     }
@@ -107,8 +114,8 @@ package final class RuleContext {
   /// A refusal shows the server at fault only when the hello was exactly what ATS would send.
   private var refusalOfATSHello: (Rule, Violation)? {
     guard facts.clientStack == .appleATS, policy.requiresForwardSecrecy, minimumVersion >= .tls12,
-      facts.ending.sender == .server, facts.ending.step == .fatalAlert,
-      let alert = facts.ending.alert, alert.meansNothingShared
+      facts.ending.sender == .server, case .alert(let alert) = facts.ending.means,
+      alert.meansNothingShared
     else { return nil }
     let isVersion = alert == .protocolVersion
     let violation = Violation(

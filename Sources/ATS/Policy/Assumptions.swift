@@ -4,6 +4,7 @@ import PropertyList
 package enum Assumption: String, CaseIterable, Sendable {
   case legacyTLS = "legacy-tls"
   case trustOverride = "trust-override"
+  case systemTrust = "system-trust"
   case web, media
 
   /// A clause that follows "says that".
@@ -13,6 +14,8 @@ package enum Assumption: String, CaseIterable, Sendable {
       "the app's code lowers tlsMinimumSupportedProtocolVersion, which TLS 1.0 and 1.1 reportedly need from iOS 26. An app linked against an earlier SDK needs no such code."
     case .trustOverride:
       "the app's server-trust handler accepts the certificate. That counts only with NSExceptionAllowsInsecureHTTPLoads, or with ATS off."
+    case .systemTrust:
+      "the app has no server-trust handler, so that a hidden certificate which the device accepted passed the system's own checks."
     case .web: "a web view made the loads, so that NSAllowsArbitraryLoadsInWebContent covers them."
     case .media: "AVFoundation made the loads, so that NSAllowsArbitraryLoadsForMedia covers them."
     }
@@ -38,6 +41,10 @@ package struct Assumptions: Equatable, Sendable {
   package var allowsLegacyTLS: Bool = false
   /// The app accepts the certificate in a trust handler.
   package var overridesTrust: Bool = false
+  /// The app has no trust handler, so only the system can have accepted a certificate.
+  package var hasNoTrustHandler: Bool = false
+  /// The settings are the app's own, and not just ATS's defaults.
+  package var isPlistGiven: Bool = false
   package var api: API = .urlSession
   /// Linked against an SDK from before ATS, which therefore never applies.
   package var predatesATS: Bool = false
@@ -55,6 +62,7 @@ package struct Assumptions: Equatable, Sendable {
     switch assumption {
     case .legacyTLS: allowsLegacyTLS
     case .trustOverride: overridesTrust
+    case .systemTrust: hasNoTrustHandler
     case .web: api == .web
     case .media: api == .media
     }
@@ -65,6 +73,7 @@ package struct Assumptions: Equatable, Sendable {
     switch Assumption(rawValue: name) {
     case .legacyTLS: allowsLegacyTLS = true
     case .trustOverride: overridesTrust = true
+    case .systemTrust: hasNoTrustHandler = true
     case .web: api = .web
     case .media: api = .media
     case nil: return false
@@ -72,7 +81,18 @@ package struct Assumptions: Equatable, Sendable {
     return true
   }
 
+  /// Why the names cannot all hold, as a phrase that follows "takes".
+  package static func contradiction(among names: [String]) -> String? {
+    let given = Set(names.compactMap(Assumption.init))
+    if given.isSuperset(of: [.web, .media]) {
+      return "web or media, not both: one load has one API"
+    }
+    guard given.isSuperset(of: [.trustOverride, .systemTrust]) else { return nil }
+    return "trust-override or system-trust, not both: the app has a trust handler or has none"
+  }
+
   package mutating func learn(from plist: InfoPlist) {
+    isPlistGiven = true
     guard let sdk = plist.sdkGeneration else { return }
     if sdk < Profile.ios26.rawValue { allowsLegacyTLS = true }
     predatesAddressRules = sdk < Profile.ios17.rawValue

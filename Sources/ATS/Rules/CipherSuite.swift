@@ -23,7 +23,10 @@ extension Rule {
       if negotiation.version == .tls13, context.profile < .ios12 {
         return .hidden(Fault.newer(feature: "TLS 1.3", than: context.profile))
       }
-      if let violation = violation(by: suite, in: context) { return .failed(violation) }
+      if var violation = violation(by: suite, in: context) {
+        violation.isUnconfirmed = context.maySuiteBePreference
+        return .failed(violation)
+      }
       guard negotiation.version < .tls13 else { return .passed }
       guard let group = negotiation.group else {
         let isCurveUnseen = suite.keyExchange == .ephemeralCurve && context.facts.chain.value != nil
@@ -33,7 +36,8 @@ extension Rule {
       return .failed(
         Violation(
           reason: Fault.curve(group), layer: .tlsStack, osStatus: ErrorCode.handshakeFailure,
-          confidence: .reported, step: .serverKeyExchange))
+          confidence: .reported, step: .serverKeyExchange,
+          isUnconfirmed: context.mayCurveBePreference))
     })
 
   private static func violation(by suite: CipherSuite, in context: RuleContext) -> Violation? {

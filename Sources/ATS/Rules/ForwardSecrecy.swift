@@ -17,7 +17,8 @@ extension Rule {
         Violation(
           reason: StaticKeyExchange(suite: suite), layer: .ats,
           osStatus: ErrorCode.handshakeFailure,
-          relaxation: SuiteSet(suite, on: context.profile) == nil ? nil : .noForwardSecrecy))
+          relaxation: SuiteSet(suite, on: context.profile) == nil ? nil : .noForwardSecrecy,
+          isUnconfirmed: context.maySuiteBePreference))
     })
 }
 

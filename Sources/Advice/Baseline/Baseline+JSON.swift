@@ -45,10 +45,13 @@ extension Baseline {
 
 extension Baseline.Record {
   fileprivate init(_ json: JSONObject) throws(InputError) {
-    try json.allow(only: ["host", "port", "reason", "expires", "tls", "forward_secrecy", "rules"])
+    try json.allow(only: [
+      "host", "port", "reason", "expires", "tls", "forward_secrecy", "connected", "rules",
+    ])
     self.init(
       version: try json.text("tls", expecting: "a version such as TLS1.2") { ProtocolVersion($0) },
-      hasForwardSecrecy: try json.boolean("forward_secrecy"), note: try Baseline.Note(json))
+      hasForwardSecrecy: try json.boolean("forward_secrecy"),
+      didConnect: try json.flag("connected"), note: try Baseline.Note(json))
     _ = try json.objects("rules", as: "a rule") { entry throws(InputError) in
       try entry.allow(only: ["rule", "status", "reason", "expires"])
       let rule = try entry.require("rule") { key throws(InputError) in
@@ -78,7 +81,8 @@ extension Baseline.Record {
       "host": key.host.map { .string($0) } ?? .null, "port": .integer(Int(key.port)),
       "reason": note.reason.map { .string($0) }, "expires": note.expiry.map { .string($0.date) },
       "tls": version.map { .string($0.description) },
-      "forward_secrecy": hasForwardSecrecy.map { .boolean($0) }, "rules": .array(listed),
+      "forward_secrecy": hasForwardSecrecy.map { .boolean($0) },
+      "connected": didConnect ? .boolean(true) : nil, "rules": .array(listed),
     ])
   }
 }

@@ -55,6 +55,8 @@ package struct Baseline: Equatable, Sendable {
     package var version: ProtocolVersion?
     /// False if any connection lacked it.
     package var hasForwardSecrecy: Bool?
+    /// Whether a connection went through. A baseline from 1.0.0 does not say.
+    package var didConnect: Bool = false
     /// Applies to each rule that has none of its own.
     package var note: Note = Note()
     package var rules: [Rule: Entry] = [:]

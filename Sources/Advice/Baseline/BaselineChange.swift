@@ -15,6 +15,7 @@ package struct BaselineChange: Sendable {
     case newException = "new-exception"
     case lowerVersion = "lower-tls-version"
     case forwardSecrecyLost = "forward-secrecy-lost"
+    case handshakeFailed = "handshake-failed"
     case expired
     case newHost = "new-host"
     case fixed
@@ -38,6 +39,7 @@ package struct BaselineChange: Sendable {
     case unconfirmed(wasFailure: Bool)
     case version(from: ProtocolVersion, to: ProtocolVersion)
     case forwardSecrecy(isGained: Bool)
+    case noLongerConnects(any Reason)
     case undetermined
   }
 
@@ -61,11 +63,17 @@ package struct BaselineChange: Sendable {
     case .unconfirmed: .unconfirmed
     case .version(let before, let now): now < before ? .lowerVersion : .higherVersion
     case .forwardSecrecy(let isGained): isGained ? .forwardSecrecyGained : .forwardSecrecyLost
+    case .noLongerConnects: .handshakeFailed
     case .undetermined: .undetermined
     }
   }
 
   package var wording: Wording { Wording(joining: lead, finding?.reason.words.message) }
+
+  package var remedy: Wording? {
+    if case .noLongerConnects(let reason) = difference { return reason.words.remedy }
+    return finding?.reason.words.remedy
+  }
 
   private var isFailure: Bool { finding?.status == .fail }
 
@@ -84,6 +92,8 @@ package struct BaselineChange: Sendable {
     case .version(let before, let now):
       "Its lowest version \(now < before ? "fell" : "rose") from \(before.name) to \(now.name)."
     case .forwardSecrecy(let isGained): "It has \(isGained ? "gained" : "lost") forward secrecy."
+    case .noLongerConnects(let reason):
+      "It connected before, and now never does: \(reason.words.summary). \(reason.words.message)"
     case .undetermined: nil
     }
   }

@@ -105,6 +105,10 @@ package struct Comparison {
     -> [BaselineChange]
   {
     var changes: [BaselineChange] = []
+    if record.didConnect, !shown.didConnect, let (reason, place) = shown.mishap {
+      changes.append(
+        BaselineChange(effect: .regression, difference: .noLongerConnects(reason), place: place))
+    }
     if let before = record.version, let (now, place) = shown.version, now != before {
       changes.append(
         BaselineChange(
@@ -128,6 +132,7 @@ package struct Comparison {
     var record = old
     record.version = shown.version?.value ?? old.version
     record.hasForwardSecrecy = shown.forwardSecrecy?.isPresent ?? old.hasForwardSecrecy
+    record.didConnect = shown.didConnect || old.didConnect && shown.mishap == nil
     record.rules = old.rules.filter { !shown.decidedRules.contains($0.key) }
     for (rule, seen) in shown.findings {
       record.rules[rule] = Baseline.Entry(

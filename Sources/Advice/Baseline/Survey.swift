@@ -1,5 +1,6 @@
 import ATS
 import Evidence
+import Wire
 
 /// What recordings show of each host, gathered for comparing with a baseline.
 package struct Survey {
@@ -22,6 +23,9 @@ package struct Survey {
     var forwardSecrecy: (isPresent: Bool, place: Place)?
     /// Why the first undetermined connection is so.
     var doubt: (finding: Finding, place: Place)?
+    var didConnect: Bool = false
+    /// The first handshake that failed, or port that was not reached.
+    var mishap: (reason: any Reason, place: Place)?
 
   }
 
@@ -35,13 +39,33 @@ package struct Survey {
     _ observation: Observation, judgement: Judgement, capture: String, plist: String?
   ) {
     let key = Baseline.Key(observation)
-    guard hosts.count < Baseline.hostLimit || hosts[key] != nil else {
-      hasOverflowed = true
+    guard !observation.isAbandoned || judgement.verdict != .undetermined, hasRoom(for: key) else {
       return
     }
     let frame = observation.firstStep(.serverHello, from: .server)?.moment ?? observation.opened
     let place = Place(capture: capture, frame: frame.frame, plist: plist)
     hosts[key, default: Summary(place: place)].add(observation, judgement: judgement, at: place)
+  }
+}
+
+extension Survey {
+  /// It is no connection, so it counts only against a host that the baseline or a recording has.
+  package mutating func add(
+    _ port: UnreachablePort, capture: String, known: [Baseline.Key: Baseline.Record]
+  ) {
+    let key = Baseline.Key(
+      host: port.name ?? port.server.address.description, port: port.server.port)
+    guard known[key] != nil || hosts[key] != nil, hasRoom(for: key) else { return }
+    let place = Place(capture: capture, frame: port.opened.frame)
+    var summary = hosts[key] ?? Summary(place: place)
+    summary.mishap = summary.mishap ?? (port, place)
+    hosts[key] = summary
+  }
+
+  private mutating func hasRoom(for key: Baseline.Key) -> Bool {
+    if hosts.count < Baseline.hostLimit || hosts[key] != nil { return true }
+    hasOverflowed = true
+    return false
   }
 }
 
@@ -59,9 +83,18 @@ extension Survey.Summary {
         doubt = (finding, place)
       }
     }
+    if observation.outcome == .established { didConnect = true }
+    if mishap == nil, let failed = FailedHandshake(observation, judged: judgement) {
+      mishap = (failed, Survey.Place(capture: place.capture, frame: failed.failure.frame))
+    }
     let facts = Facts(observation)
     let hidden = judgement.rules(.hidden)
-    decidedRules.formUnion(Rule.all.filter { $0.isShown(by: facts) && !hidden.contains($0) })
+    let isSettledByDevice = facts.isAcceptedUnseen && hidden.isEmpty
+    for rule in Rule.all where !hidden.contains(rule) {
+      if rule.isShown(by: facts) || rule.concernsCertificate && isSettledByDevice {
+        decidedRules.insert(rule)
+      }
+    }
     guard let negotiation = observation.negotiation.value else { return }
     let released = negotiation.version.released
     if ProtocolVersion.known.contains(released), version.map({ released < $0.value }) ?? true {

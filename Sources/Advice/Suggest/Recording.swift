@@ -18,6 +18,22 @@ package struct Recording: Sendable {
     package let label: String
 
     package var host: Host { evidence[0].host }
+
+    /// An abandoned connection hides much and, beside one that went on, shows nothing new.
+    fileprivate var withoutLostRaces: Destination {
+      let finished = evidence.filter { !$0.isAbandoned }
+      guard !finished.isEmpty else { return self }
+      var destination = self
+      destination.evidence.removeAll { facts in
+        guard facts.isAbandoned, facts.chain.value == nil else { return false }
+        guard let chosen = facts.negotiation.value else { return true }
+        return finished.contains {
+          $0.negotiation.value?.version == chosen.version
+            && $0.negotiation.value?.cipher == chosen.cipher
+        }
+      }
+      return destination
+    }
   }
 
   private struct Name: Hashable {
@@ -35,8 +51,13 @@ package struct Recording: Sendable {
 
   package init() {}
 
+  /// The hosts whose cleartext loads need only an https URL.
+  package private(set) var httpsHosts: Set<String> = []
+
   package var destinations: [Destination] {
-    unsorted.sorted { ($0.label, $0.host.name ?? "") < ($1.label, $1.host.name ?? "") }
+    unsorted.map(\.withoutLostRaces).sorted {
+      ($0.label, $0.host.name ?? "") < ($1.label, $1.host.name ?? "")
+    }
   }
 
   package mutating func add(_ observation: Observation) {
@@ -45,6 +66,10 @@ package struct Recording: Sendable {
     facts.server = nil
     guard observation.owner.map(SystemProcess.isSystem) != true, !facts.isOwnRequest else {
       systemConnectionCount += 1
+      return
+    }
+    guard !observation.worksOverHTTPS else {
+      httpsHosts.insert(observation.hostLabel)
       return
     }
     let name = Name(label: observation.hostLabel, isHidden: observation.host.name == nil)

@@ -2,6 +2,7 @@ import ATS
 import Evidence
 import PropertyList
 import Text
+import Wire
 
 /// Works out the narrowest settings that let an app's traffic through, starting from its own.
 package struct Suggester: Sendable {
@@ -51,7 +52,8 @@ package struct Suggester: Sendable {
       suggestion.review(destination, by: judges, planner: planner)
     }
     suggestion.codeChanges = codeChanges(for: destinations, judges: judges)
-    suggestion.hostCount = destinations.count
+    suggestion.httpsHosts = recording.httpsHosts.sorted()
+    suggestion.hostCount = recording.httpsHosts.union(destinations.map(\.label)).count
     suggestion.systemConnectionCount = recording.systemConnectionCount
     suggestion.overflowCount = recording.overflowCount
     return suggestion
@@ -100,6 +102,11 @@ package struct Suggester: Sendable {
         "It no longer includes subdomains, which would have gained the new keys. Those in the recording get what they need; others get ATS's defaults."
       )
     }
+    if let address = planned.destination.host.address, !isOwn {
+      change.remarks.append(
+        "A single address may change. If the server moves within its network, use the range \(address.surroundingRange) as the key."
+      )
+    }
     change.remarks += doubts(about: planned.plan.gains.map(\.facts), isCovered: old != nil)
     return change
   }
@@ -113,6 +120,14 @@ package struct Suggester: Sendable {
     for api in [Assumptions.API.web, .media] where !isCovered {
       guard let key = judge.settings.key(for: api), key.value else { continue }
       doubts.append("Unneeded if only \(api.caller) loads from it, which \(key.key) allows.")
+    }
+    let isMedia = gains.allSatisfy {
+      $0.request?.agent == .appleMedia || $0.process == .mediaPlayer
+    }
+    if isMedia, judge.settings.media?.value != true {
+      doubts.append(
+        "AVFoundation made these requests. If its hosts vary, \(Key.allowsArbitraryLoadsForMedia.rawValue) covers them all."
+      )
     }
     if gains.contains(where: { $0.request == nil && $0.negotiation.value == nil }) {
       doubts.append("Unconfirmed: the server refused without a reason. Ask it with atscap probe.")
@@ -195,5 +210,12 @@ package struct Suggester: Sendable {
         Suggestion.CodeChange(hosts: Set(untrusted.map(\.host)).sorted(), need: .trustHandler))
     }
     return changes
+  }
+}
+
+extension IPAddress {
+  /// The usual size of one network.
+  fileprivate var surroundingRange: String {
+    isV4 ? "\(IPAddress(high: high, low: low & ~0xFF))/24" : "\(IPAddress(high: high, low: 0))/64"
   }
 }

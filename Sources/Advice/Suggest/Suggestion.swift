@@ -22,6 +22,9 @@ package struct Suggestion: Sendable {
     /// The failures that it lifts, one for each rule.
     package var reasons: [Finding] = []
     package var remarks: [String] = []
+
+    /// Whether the server may only prefer what one of its keys is for.
+    package var isUnconfirmed: Bool { reasons.contains(where: \.isUnconfirmed) }
   }
 
   /// A host that the settings do not settle.
@@ -66,6 +69,8 @@ package struct Suggestion: Sendable {
   /// Hosts with nothing seen to fail, whose hidden evidence may need more.
   package var undetermined: [Leftover] = []
   package var codeChanges: [CodeChange] = []
+  /// Hosts that get no key for cleartext, because a probe found that https works.
+  package var httpsHosts: [String] = []
   package var hostCount: Int = 0
   /// Connections that the OS made for itself, which get no entry.
   package var systemConnectionCount: Int = 0

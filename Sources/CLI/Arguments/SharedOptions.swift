@@ -24,7 +24,7 @@ extension Option {
   static let assume: Option = Option(
     name: "assume", value: .choice("LIST", Assumptions.names, isOpen: true),
     help:
-      "What only the app's code knows: legacy-tls, trust-override, web or media, separated by commas.",
+      "What only the app's code knows: legacy-tls, trust-override, system-trust, web or media, separated by commas.",
     isRepeatable: true)
   static let caFile: Option = Option(
     name: "ca-file", value: .path("FILE"),
@@ -79,7 +79,8 @@ extension Option {
   )
 
   static let strict: Option = Option(
-    name: "strict", help: "Also fail on undetermined connections and damaged input.")
+    name: "strict",
+    help: "Also fail on undetermined connections, failed handshakes and damaged input.")
   static let output: Option = Option(
     name: "output", short: "o", value: .path("FILE"),
     help: "Write the report to this file, whole or not at all.")

@@ -125,12 +125,17 @@ private struct Check {
     return baseline
   }
 
-  private static func survey(_ traffic: Inputs) throws(InputError) -> Survey {
+  private static func survey(_ traffic: Inputs, known: [Baseline.Key: Baseline.Record] = [:])
+    throws(InputError) -> Survey
+  {
     var survey = Survey()
     try traffic.read { record in
       survey.add(
         record.observation, judgement: record.judgement, capture: record.file,
         plist: traffic.policy.plist(governing: record.observation))
+    }
+    for input in traffic.closing.inputs {
+      for port in input.unreachablePorts { survey.add(port, capture: input.file, known: known) }
     }
     guard !survey.hasOverflowed else {
       throw InputError(
@@ -141,7 +146,7 @@ private struct Check {
   }
 
   private func compare(_ traffic: Inputs) throws(InputError) -> CheckReport {
-    let survey = try Self.survey(traffic)
+    let survey = try Self.survey(traffic, known: baseline?.hosts ?? [:])
     var closing = traffic.closing
     let warnings = policyWarnings(traffic.policy)
     closing.warnings += warnings

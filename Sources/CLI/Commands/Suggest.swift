@@ -33,6 +33,7 @@ extension Command {
     let jury = try arguments.jury()
     let change = try PlistChange(arguments, app: jury.app)
     let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
+    traffic.request.probesHTTPS = true
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let chosen = try arguments.profile()
     let profiles = jury.app?.profiles(choosing: chosen) ?? chosen.map { [$0] } ?? Profile.allCases
@@ -96,6 +97,12 @@ extension Command {
     for (index, program) in (traffic.jury.app?.components ?? []).enumerated()
     where embedded.contains(index) {
       causes.append(.programLeftOut(plist: program.path, executable: program.plist.executable))
+    }
+    for program in (traffic.jury.app?.components ?? []).dropFirst() {
+      let settings = Settings(program.plist.transportSecurity)
+      if settings.arbitraryLoads?.value == true, settings.cancellingKey == nil {
+        causes.append(.programOptsOut(plist: program.path))
+      }
     }
     return causes.map { Warning($0) }
   }

@@ -29,8 +29,8 @@ extension Arguments {
         "--assume takes \(Assumptions.names.joined(separator: ", ")), not \"\(name)\""
           + Self.suggestion(for: name, among: Assumptions.names))
     }
-    guard !names.contains("web") || !names.contains("media") else {
-      throw usageError("--assume takes web or media, not both: one load has one API")
+    if let choice = Assumptions.contradiction(among: names) {
+      throw usageError("--assume takes \(choice)")
     }
     return assumptions
   }

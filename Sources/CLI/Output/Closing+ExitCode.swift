@@ -6,9 +6,10 @@ extension Closing {
   /// Whether an input could not be read at all, here or when a report of it was made.
   var hasUnreadableInput: Bool { warnings.contains(where: \.isUnreadable) }
 
-  /// Whether something went unjudged, which `--strict` does not let pass.
+  /// Whether something went unjudged or wrong, which `--strict` does not let pass.
   var isInconclusive: Bool {
-    count(of: .undetermined) > 0 || (warnings + unjudgedWarnings).contains(where: \.isDamage)
+    count(of: .undetermined) > lostRaceCount || failedHandshakeCount > 0
+      || (warnings + unjudgedWarnings).contains(where: \.isDamage)
   }
 
   var exitCodeWithoutVerdicts: ExitCode {

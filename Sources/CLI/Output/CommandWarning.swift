@@ -22,6 +22,7 @@ enum CommandWarning: WarningCause {
   case everyAppUsed
   case hostsOverLimit(connectionCount: Int)
   case predatesATS
+  case programOptsOut(plist: String)
   case programLeftOut(plist: String, executable: String?)
 
   var kind: Warning.Kind {
@@ -30,7 +31,7 @@ enum CommandWarning: WarningCause {
     case .noApps: .nothingToJudge
     case .baselineProfile, .baselinePlist, .baselineNotWritten, .baselineEntriesUnused: .baseline
     case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .hostsOverLimit,
-      .predatesATS, .programLeftOut:
+      .predatesATS, .programOptsOut, .programLeftOut:
       .suggest
     }
   }
@@ -56,6 +57,8 @@ enum CommandWarning: WarningCause {
     case .hostsOverLimit(let count):
       "\(counted(count, "connection")) beyond the limit of \(counted(Recording.hostLimit, "host")) went unconsidered; narrow the traffic with --host"
     case .predatesATS: "the app's SDK predates ATS; the settings are for a build with a later one"
+    case .programOptsOut(let plist):
+      "\(plist) still opts out of ATS with NSAllowsArbitraryLoads; give it to --plist next"
     case .programLeftOut(let plist, let executable):
       "the traffic of \(plist) was left out, since that plist governs it; give it to --plist, with --process \(executable ?? "NAME")"
     }

@@ -56,6 +56,9 @@ final class CaptureReader: CaptureSink {
     }
     sink.summary.packetCount = counts.total
     sink.summary.flowCount = decoder.flows.flowCount
+    sink.summary.unreachablePorts = observer.unreachablePorts().filter(
+      sink.options.selection.includes)
+    sink.summary.unlistedUnreachableCount = observer.unlistedUnreachableCount
     sink.summary.unjudgedCount = observer.tally.unjudged
     sink.summary.unjudgedHTTPCount = observer.tally.unjudgedHTTP
     recorder?.pause()

@@ -5,8 +5,8 @@ import Probe
 import Text
 import Wire
 
-/// The `--probe` stage: holds undetermined connections back, asks each of their servers once, and
-/// judges them again with what it sent.
+/// The `--probe` stage: holds back the connections that only their server can settle, asks each
+/// server once, and judges them again with what it sent.
 package final class CaptureProbe {
   /// With this many connections held, their servers are asked without waiting for the rest.
   package static let heldLimit: Int = 20_000
@@ -14,13 +14,31 @@ package final class CaptureProbe {
   static let targetLimit: Int = 1000
 
   package var observer: ProbeObserver = ProbeObserver()
+  /// Whether the host of a cleartext load that needs an exception is tried over https.
+  package var triesHTTPS: Bool = false
+
+  private struct Question: Hashable, Comparable {
+    enum Kind: Comparable {
+      /// What the capture hides, asked with the app's own hello.
+      case hiddenEvidence
+      /// These two are asked with ATS's default hello, whatever the app's settings allow.
+      case preference, https
+    }
+
+    var label: String
+    var kind: Kind
+
+    static func < (left: Self, right: Self) -> Bool {
+      (left.label, left.kind) < (right.label, right.kind)
+    }
+  }
 
   private let prober: Prober
   private let jury: Jury
   private let includesSystem: Bool
-  private var held: [(record: ConnectionRecord, label: String)] = []
-  private var pending: [String: (target: Target, hello: HelloTemplate)] = [:]
-  private var answers: [String: Answer] = [:]
+  private var held: [(record: ConnectionRecord, question: Question)] = []
+  private var pending: [Question: (target: Target, hello: HelloTemplate)] = [:]
+  private var answers: [Question: Answer] = [:]
   /// The first few hosts that were skipped for each reason, and how many connections.
   private var skipped: [ProbeSkip: (labels: [String], count: Int)] = [:]
 
@@ -34,10 +52,9 @@ package final class CaptureProbe {
 
   /// Passes the connection on, now or later.
   package func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
-    guard record.verdict == .undetermined else { return passOn(record) }
-    let observation = record.observation
-    let label = Host.authority(observation.hostLabel, port: observation.port)
-    if let reason = reasonToSkip(record, label: label) {
+    guard let question = question(about: record) else { return passOn(record) }
+    let label = question.label
+    if let reason = reasonToSkip(record, question) {
       var tally = skipped[reason] ?? ([], 0)
       if tally.labels.count <= Self.namedLimit, !tally.labels.contains(label) {
         tally.labels.append(label)
@@ -45,15 +62,16 @@ package final class CaptureProbe {
       skipped[reason] = (tally.labels, tally.count + 1)
       return passOn(record)
     }
-    if let answer = answers[label] { return passOn(judgeAgain(record, with: answer)) }
-    plan(observation, label: label)
-    held.append((record, label))
+    if answers[question] != nil { return passOn(judgeAgain(record, question)) }
+    plan(question, about: record.observation)
+    held.append((record, question))
     if held.count >= Self.heldLimit { release(passOn) }
   }
 
   /// Asks the servers of the connections that are held, and passes those on.
   package func release(_ passOn: (ConnectionRecord) -> Void) {
-    let plans = pending.sorted { $0.key < $1.key }.map(\.value)
+    let questions = pending.keys.sorted()
+    let plans = questions.compactMap { pending[$0] }
     guard !plans.isEmpty else { return }
     observer.announce(plans.map(\.target))
     var done = 0
@@ -64,10 +82,8 @@ package final class CaptureProbe {
       done += 1
       observer.progress(done, plans.count)
     }
-    for (plan, answer) in zip(plans, found) { answers[plan.target.label] = answer }
-    for (record, label) in held {
-      passOn(answers[label].map { judgeAgain(record, with: $0) } ?? record)
-    }
+    for (question, answer) in zip(questions, found) { answers[question] = answer }
+    for (record, question) in held { passOn(judgeAgain(record, question)) }
     held = []
     pending = [:]
   }
@@ -79,15 +95,33 @@ package final class CaptureProbe {
         reason, hosts: Array(tally.labels.prefix(Self.namedLimit)),
         hasMore: tally.labels.count > Self.namedLimit, connectionCount: tally.count)
     }
-    let failures = answers.sorted { $0.key < $1.key }.compactMap { label, answer in
-      answer.shortfall(of: label).map { ProbeWarning.inVain(host: label, $0) }
+    let failures = answers.sorted { $0.key < $1.key }.compactMap {
+      question, answer -> ProbeWarning? in
+      // That is an answer: the server needs what it chose in the capture.
+      if question.kind == .preference, answer.isPlainRefusal { return nil }
+      return answer.shortfall(of: question.label).map { .inVain(host: question.label, $0) }
     }
     return (skips + failures).map { Warning($0) }
   }
 
   private static let namedLimit: Int = 5
 
-  private func reasonToSkip(_ record: ConnectionRecord, label: String) -> ProbeSkip? {
+  private func question(about record: ConnectionRecord) -> Question? {
+    let observation = record.observation
+    let isCleartext = observation.request?.isConnect == false
+    func question(_ kind: Question.Kind, port: UInt16) -> Question {
+      Question(label: Host.authority(observation.hostLabel, port: port), kind: kind)
+    }
+    if record.judgement.isUnconfirmed { return question(.preference, port: observation.port) }
+    if record.verdict == .undetermined { return question(.hiddenEvidence, port: observation.port) }
+    // What answers on port 443 need not be the service of some other port.
+    guard triesHTTPS, isCleartext, record.verdict >= .excepted, observation.port == 80 else {
+      return nil
+    }
+    return question(.https, port: 443)
+  }
+
+  private func reasonToSkip(_ record: ConnectionRecord, _ question: Question) -> ProbeSkip? {
     let observation = record.observation
     if !includesSystem, observation.owner.map(SystemProcess.isSystem) == true {
       return .systemTraffic
@@ -99,7 +133,7 @@ package final class CaptureProbe {
     if observation.tunnel != nil, observation.tunnel?.port == nil {
       return .unknownPort
     }
-    if let trust = observation.chain.value?.trust,
+    if question.kind == .hiddenEvidence, let trust = observation.chain.value?.trust,
       ![.unknown(.issuerMissing), .unknown(.retiredRoot)].contains(trust),
       record.judgement.rules(.hidden).allSatisfy({
         $0 == .certificateTrust || $0 == .certificatePinning
@@ -111,29 +145,50 @@ package final class CaptureProbe {
     if let objection = address.flatMap(prober.dialer.addressGuard.objection) {
       return .forbidden(objection)
     }
-    let isNew = pending[label] == nil && answers[label] == nil
+    let isNew = pending[question] == nil && answers[question] == nil
     guard isNew, pending.count + answers.count >= Self.targetLimit else { return nil }
     return .tooManyServers
   }
 
   /// A proxied connection shows only the proxy's address, so its host's name is resolved.
-  private func plan(_ observation: Observation, label: String) {
-    if pending[label] == nil {
+  private func plan(_ question: Question, about observation: Observation) {
+    let port = question.kind == .https ? 443 : observation.port
+    if pending[question] == nil {
       let judge = jury.judge(for: observation)
-      pending[label] = (
-        Target(host: observation.host, port: observation.port),
-        HelloTemplate(
-          policy: judge.context(for: Facts(observation)).policy, on: judge.profile,
-          assuming: judge.app)
+      var policy = judge.context(for: Facts(observation)).policy
+      if question.kind != .hiddenEvidence, !policy.requiresNIAP { policy = Policy() }
+      pending[question] = (
+        Target(host: observation.host, port: port),
+        HelloTemplate(policy: policy, on: judge.profile, assuming: judge.app)
       )
     }
-    guard observation.isDirect, let known = pending[label]?.target.endpoints,
-      known.count < Dialer.addressLimit, !known.contains(observation.server)
+    let server = Endpoint(address: observation.server.address, port: port)
+    guard observation.isDirect, let known = pending[question]?.target.endpoints,
+      known.count < Dialer.addressLimit, !known.contains(server)
     else { return }
-    pending[label]?.target.endpoints.append(observation.server)
+    pending[question]?.target.endpoints.append(server)
   }
 
-  private func judgeAgain(_ record: ConnectionRecord, with answer: Answer) -> ConnectionRecord {
+  private func judgeAgain(_ record: ConnectionRecord, _ question: Question) -> ConnectionRecord {
+    guard let answer = answers[question] else { return record }
+    var observation = record.observation
+    switch question.kind {
+    case .hiddenEvidence: return fillIn(record, from: answer)
+    case .https:
+      let defaults = Judge(profile: jury.judge.profile)
+      observation.worksOverHTTPS =
+        answer.outcome == .accepted && defaults.judge(answer.observation).verdict == .pass
+      return jury.record(observation, file: record.file)
+    case .preference:
+      guard answer.outcome == .accepted || answer.isPlainRefusal else { return record }
+      let chosen = answer.outcome == .accepted ? answer.observation.negotiation.value : nil
+      observation.answerToATS = AnswerToATS(source: .probe, negotiation: chosen)
+      let settled = jury.record(observation, file: record.file)
+      return settled.verdict == .undetermined ? fillIn(settled, from: answer) : settled
+    }
+  }
+
+  private func fillIn(_ record: ConnectionRecord, from answer: Answer) -> ConnectionRecord {
     guard answer.observation.chain.value != nil, let probed = answer.observation.negotiation.value
     else { return record }
     var observation = record.observation
@@ -164,6 +219,8 @@ extension Observation {
 }
 
 extension Answer {
+  fileprivate var isPlainRefusal: Bool { outcome == .refused && alert?.meansNothingShared == true }
+
   /// Why this one handshake with the server at `label` did not yield a whole chain.
   func shortfall(of label: String) -> Wording? {
     switch outcome {

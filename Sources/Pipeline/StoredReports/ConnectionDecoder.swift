@@ -52,6 +52,7 @@ enum ConnectionDecoder {
     finding.line = try json.count("line")
     finding.layer = try json.choice("layer")
     finding.confidence = try json.choice("confidence")
+    finding.isUnconfirmed = try json.flag("unconfirmed")
     finding.errorCode = try json.integer("error_code")
     finding.osStatus = try json.integer("os_status")
     return finding
@@ -79,6 +80,7 @@ extension Observation {
       request = CleartextRequest()
       request?.host = try json.string("http_host")
       request?.agent = try json.choice("http_agent")
+      request?.library = try json.choice("http_library")
       request?.isConnect = try json.flag("http_connect")
       request?.details = try json.object("request").map(CleartextRequest.Details.init)
     }
@@ -112,26 +114,18 @@ extension Observation {
     clientStack = try json.choice("client_stack")
     ja4 = try json.string("ja4")
     offersECH = try json.flag("ech")
+    hello = HelloFacts(
+      offersMLKEM: try json.flag("offers_mlkem"), hasGREASE: try json.flag("grease"),
+      showsATSOff: try json.flag("ats_off"))
+    reportedOffer = try json.object("offered").map(OfferedChoices.init)
+    if let answer = try json.object("ats_hello") {
+      answerToATS = AnswerToATS(
+        source: try answer.require("source", answer.choice), negotiation: try Negotiation(answer))
+    }
     isReportedWithoutEMSOffer = try json.flag("ems_not_offered")
     let obstacle: Obstacle = try json.choice("hidden_by") ?? .unanswered
     chain = try json.has("certificates") ? .seen(Chain(json)) : .hidden(obstacle)
-    let version = try json.text("version", expecting: "a version such as TLS1.2") {
-      ProtocolVersion($0) ?? UInt16(codePoint: $0).map(ProtocolVersion.init(rawValue:))
-    }
-    guard let version else {
-      negotiation = .hidden(obstacle)
-      return
-    }
-    var chosen = Negotiation(
-      version: version, cipher: try json.codePoint("cipher").map(CipherSuite.init(rawValue:)))
-    chosen.group = try json.integer("group").map(NamedGroup.init(rawValue:))
-    chosen.signatureScheme = try json.codePoint("signature_scheme")
-    chosen.alpn = try json.string("alpn")
-    chosen.hasExtendedMasterSecret = try json.flag("extended_master_secret")
-    chosen.isResumed = try json.flag("resumed")
-    chosen.externalSCTCount = try json.count("external_scts") ?? 0
-    chosen.externalSCTsAreKnown = try json.flag("external_scts_known")
-    negotiation = .seen(chosen)
+    negotiation = try Negotiation(json).map(Evidence.seen) ?? .hidden(obstacle)
   }
 
   fileprivate mutating func readEnding(_ json: JSONObject) throws(InputError) {
@@ -141,6 +135,9 @@ extension Observation {
     outcome =
       account == nil
       ? try json.require("outcome", json.choice) : try json.choice("outcome") ?? .incomplete
+    device = try json.choice("device")
+    isAbandoned = try json.flag("abandoned")
+    isCertificateRequestInferred = try json.flag("certificate_request_inferred")
     let start = opened.time
     steps = try json.objects("steps", as: "a step", limit: 4 * Step.limit) {
       step throws(InputError) in
@@ -155,7 +152,7 @@ extension Observation {
 }
 
 extension JSONObject {
-  fileprivate func endpoint(_ key: String) throws(InputError) -> Endpoint? {
+  func endpoint(_ key: String) throws(InputError) -> Endpoint? {
     guard let json = try object(key) else { return nil }
     let address = try json.require("ip") { key throws(InputError) in
       try json.text(key, expecting: "an IP address") { IPAddress($0) }
@@ -163,19 +160,19 @@ extension JSONObject {
     return Endpoint(address: address, port: try json.require("port", json.integer))
   }
 
-  fileprivate func process(_ key: String) throws(InputError) -> ProcessIdentity? {
+  func process(_ key: String) throws(InputError) -> ProcessIdentity? {
     guard let json = try object(key) else { return nil }
     return ProcessIdentity(
       name: try json.require("name", json.string), pid: try json.require("pid", json.integer))
   }
 
-  fileprivate func codePoint(_ key: String) throws(InputError) -> UInt16? {
+  func codePoint(_ key: String) throws(InputError) -> UInt16? {
     try text(key, expecting: "a code point such as 0xC02F", UInt16.init(codePoint:))
   }
 }
 
 extension UInt16 {
-  fileprivate init?(codePoint text: String) {
+  init?(codePoint text: String) {
     guard text.hasPrefix("0x") else { return nil }
     self.init(text.dropFirst(2), radix: 16)
   }

@@ -84,6 +84,7 @@ private struct StoredReport {
       }
     }
     for index in summary.inputs.indices {
+      summary.inputs[index].unreachablePorts.removeAll { !sink.options.selection.includes($0) }
       guard let counts = files.removeValue(forKey: summary.inputs[index].file) else { continue }
       summary.inputs[index].unselectedCount += counts.unselected
       let input = summary.inputs[index]

@@ -122,6 +122,9 @@ package enum ReportReader {
     input.unjudgedHTTPCount = try json.count("http_not_judged") ?? 0
     input.unselectedCount = try json.count("not_selected") ?? 0
     input.namesProcesses = try json.flag("names_processes")
+    input.unreachablePorts = try json.objects(
+      "unreachable", as: "a port", limit: 4096, UnreachablePort.init)
+    input.unlistedUnreachableCount = try json.count("unreachable_unlisted") ?? 0
     return input
   }
 

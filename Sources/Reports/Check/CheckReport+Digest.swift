@@ -43,7 +43,7 @@ extension CheckReport {
         ?? "Change against the baseline: \(change.kind.rawValue)",
       level: change.effect == .regression && !isUpdated ? .error : .note,
       message: (words + [message(of: change, for: key)] + change.note.sentences).joined(
-        separator: " "), remedy: change.finding?.remedy)
+        separator: " "), remedy: change.remedy?.text)
     item.references = change.finding?.references ?? []
     item.key = change.finding?.status.rawValue ?? change.rule?.id
     item.file = change.place?.capture ?? baselinePath

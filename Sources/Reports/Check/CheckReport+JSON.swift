@@ -43,7 +43,7 @@ extension CheckReport {
     json.member("port", Int(key.port))
     json.member("rule", change.rule?.id)
     json.member("message", message(of: change, for: key))
-    json.member("remedy", change.finding?.remedy)
+    json.member("remedy", change.remedy?.text)
     json.member("file", change.place?.capture)
     json.member("frame", change.finding?.frame ?? change.place?.frame)
     json.member("line", change.finding?.line)

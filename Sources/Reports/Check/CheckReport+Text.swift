@@ -50,7 +50,7 @@ extension CheckReport {
           (change.rule.map { $0.id + ": " } ?? "") + words.joined(separator: " "), indent: 4,
           hanging: 2)
         guard effect == .regression, !isUpdated else { continue }
-        if let remedy = change.finding?.remedy { page.paragraph(remedy, indent: 6) }
+        if let remedy = change.remedy?.text { page.paragraph(remedy, indent: 6) }
         guard let place = change.place else { continue }
         let frame = (change.finding?.frame ?? place.frame).map { ", frame \($0)" } ?? ""
         page.paragraph(place.capture + frame, indent: 6, style: .dim)

@@ -38,7 +38,8 @@ package struct CheckReport: Report {
     if closing.warnings.contains(where: { $0.isUnreadable }) { return .error }
     if closing.connectionCount == 0 { return .nothingToJudge }
     let isDamaged = isStrict && closing.warnings.contains(where: \.isDamage)
-    return comparison.count(of: .regression) > 0 || isDamaged ? .fail : .pass
+    let hasFailedHandshake = isStrict && closing.failedHandshakeCount > 0
+    return comparison.count(of: .regression) > 0 || hasFailedHandshake || isDamaged ? .fail : .pass
   }
 
   var headline: String {
@@ -50,6 +51,8 @@ package struct CheckReport: Report {
       "Wrote \(baselinePath): \(counted(comparison.updatedHosts.count, "host")), with \(counted(comparison.updatedHosts.values.reduce(0) { $0 + $1.rules.count }, "known failure or exception", plural: "known failures and exceptions"))."
     case .nothingToJudge: "Nothing to judge, so nothing was held against \(baselinePath)."
     case .error: "The check is incomplete, because an input could not be read. \(verdict) so far."
+    case .fail where count == 0 && closing.failedHandshakeCount > 0:
+      "\(verdict), but \(counted(closing.failedHandshakeCount, "handshake")) failed, which --strict refuses."
     case .fail where count == 0:
       "\(verdict), but some traffic went unjudged, which --strict refuses."
     case .pass, .fail: verdict + "."

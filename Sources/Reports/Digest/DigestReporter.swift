@@ -53,6 +53,7 @@ package final class DigestReporter: ConnectionReporter {
     digest.subjects = rows.compactMap { row in
       groups[row.label].flatMap { $0[0] === row ? subject(for: $0) : nil }
     }
+    digest.subjects += closing.inputs.flatMap(subjects(forPortsIn:))
     digest.headline = headline(closing)
     if table.overflowCount > 0 { digest.subjects.append(overflow(closing)) }
     deliver(digest)
@@ -62,7 +63,9 @@ package final class DigestReporter: ConnectionReporter {
     guard closing.connectionCount > 0 else { return "Nothing to judge." }
     let others = [
       (count: table.totals.olderFailureCount, state: "blocked only on older OS versions"),
+      (count: closing.failedHandshakeCount, state: "failed in the recording"),
       (count: closing.count(of: .undetermined), state: "undetermined"),
+      (count: closing.acceptedCount, state: "accepted by the device"),
     ]
     return "\(closing.share(closing.count(of: .fail))) to \(counted(table.hostCount, "host")) "
       + "would be blocked under \(policy.caption)"
@@ -86,7 +89,32 @@ package final class DigestReporter: ConnectionReporter {
         subject.items.append(item)
       }
     }
+    let failures = rows.flatMap(\.failedHandshakes)
+    subject.items += failures.map { Mishap($0.first).item(in: $0.file, isError: isStrict) }
+    if worst.verdict != .fail, !failures.isEmpty { subject.standing = isStrict ? .failed : .open }
+    if rows.allSatisfy(\.isOnlyAbandoned) {
+      subject.result = "abandoned"
+      subject.standing = .open
+    }
+    subject.heading = Self.heading(for: worst, didFail: !failures.isEmpty)
     return subject
+  }
+
+  private static func heading(for row: HostTable.Row, didFail: Bool) -> Digest.Subject.Heading? {
+    if row.verdict == .fail { return .blocked }
+    if didFail { return .failed }
+    if !row.findings(.excepted).isEmpty { return .excepted }
+    if row.restsOnDevice, !row.isInDoubt { return .accepted }
+    return row.verdict == .undetermined ? .undetermined : nil
+  }
+
+  private func subjects(forPortsIn input: InputSummary) -> [Digest.Subject] {
+    input.unreachablePorts.map { port in
+      var subject = Digest.Subject(name: port.label, result: "unreachable", standing: .open)
+      subject.heading = .failed
+      subject.items = [Mishap(port).item(in: input.file, isError: false)]
+      return subject
+    }
   }
 
   private func item(for finding: Finding, in record: ConnectionRecord)
@@ -97,6 +125,7 @@ package final class DigestReporter: ConnectionReporter {
     if let request = record.observation.request?.details {
       item.message += " It was \(request.summary)."
     }
+    if finding.isUnconfirmed { item.message += " That is unconfirmed." }
     // The notes that say whose fault a failure is.
     for note in record.judgement.findings
     where finding.status == .fail

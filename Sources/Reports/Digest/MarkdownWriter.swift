@@ -21,9 +21,20 @@ struct MarkdownWriter {
       + digest.cautions.map { "- **Warning:** \(Self.prose($0.sentence))\n" }
     write(warnings, of: "warning", limit: Self.warningByteLimit)
     write(digest.artifacts.map(Self.section), of: "archive", limit: Self.artifactByteLimit)
-    let shown = digest.subjects.filter(Self.needsAttention)
-    writeTable(shown, limit: Self.detailByteLimit, isDetailed: true)
+    let shown = Dictionary(grouping: digest.subjects.filter(Self.needsAttention), by: \.heading)
+    for heading in Digest.Subject.Heading.allCases + [nil] {
+      guard let subjects = shown[heading] else { continue }
+      if let heading { output.write("\n#### \(heading.rawValue)\n") }
+      writeTable(subjects, limit: Self.detailByteLimit / shown.count, isDetailed: true)
+    }
     let folded = digest.subjects.filter { !Self.needsAttention($0) }
+    let acceptedCount = folded.count { $0.heading == .accepted }
+    if acceptedCount > 0 {
+      output.write("\n#### \(Digest.Subject.Heading.accepted.rawValue)\n\n")
+      output.write(
+        "\(counted(acceptedCount, "host")) of those below: the certificate is hidden, but the device checked it and carried on.\n"
+      )
+    }
     guard !folded.isEmpty else { return }
     output.write("\n<details><summary>\(folded.count) with no failure</summary>\n")
     writeTable(folded, limit: Self.foldedByteLimit, isDetailed: false)

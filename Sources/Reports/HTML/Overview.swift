@@ -24,12 +24,24 @@ struct Overview {
       <ul class="bullets">\(qualifications(closing).map { "<li>\($0)</li>" as Markup })</ul>
       </header>
       \(Markup.notice("Why there is nothing to judge", reasons))\
+      \(unreachable(closing))\
       \(Markup.notice("Warnings", closing.warnings.filter { !$0.isNothingToJudge }))
       """
   }
 
+  private func unreachable(_ closing: Closing) -> Markup {
+    let items = closing.unreachablePorts.map { port -> Markup in
+      let mishap = Mishap(port)
+      return "<li><strong>\(port.label)</strong>: \(mishap.headline). \(mishap.remedy)</li>"
+    }
+    guard !items.isEmpty else { return "" }
+    return
+      "<section class=\"notice\"><h2>Failed in the recording</h2><ul class=\"bullets\">\(items)</ul></section>"
+  }
+
   func footer(_ closing: Closing) -> Markup {
-    let remarks = totals.caveats + ["\(counted(closing.total(\.packetCount), "packet")) read."]
+    let remarks =
+      totals.caveats(for: closing) + ["\(counted(closing.total(\.packetCount), "packet")) read."]
     return "<footer>\(remarks.map { "<p>\($0)</p>" as Markup })</footer>"
   }
 
@@ -42,13 +54,16 @@ struct Overview {
     guard closing.connectionCount > totals.systemCount else {
       return ("undetermined", "Only the system's own traffic was seen")
     }
-    let doubtfulCount = closing.count(of: .undetermined) - totals.encryptedCount
-    if doubtfulCount > 0 {
-      let share = closing.share(doubtfulCount)
+    if closing.failedHandshakeCount > 0 {
+      return ("failed", "\(closing.share(closing.failedHandshakeCount)) failed in the recording")
+    }
+    if totals.doubtfulCount > 0 {
+      // The count is the JSON's, of which the list below tells the ordinary kinds apart.
+      let share = closing.share(closing.count(of: .undetermined))
       return ("undetermined", "No failure seen, but \(share) could not be judged in full")
     }
     let total = counted(closing.connectionCount, "connection")
-    return totals.encryptedCount > 0
+    return closing.count(of: .undetermined) > 0
       ? ("encrypted", "No problem seen in \(total)") : ("pass", "\(total) would be allowed")
   }
 
@@ -58,7 +73,10 @@ struct Overview {
       totals.systemFailureCount > 0 ? ", of which \(totals.systemFailureCount) would fail" : ""
     let sentences: [(count: Int, ending: String)] = [
       (totals.olderFailureCount, "would be blocked only on older OS versions."),
+      (closing.failedHandshakeCount, "failed in the recording."),
       (closing.count(of: .excepted), "needed an exception."),
+      (closing.acceptedCount, "had a certificate that the device accepted."),
+      (closing.lostRaceCount, "ended early on the client's side, as in a race."),
       (
         totals.encryptedCount,
         "used TLS 1.3, which encrypts the certificate: add --probe to check it."
@@ -72,6 +90,6 @@ struct Overview {
     ]
     return sentences.filter { $0.count > 0 }.map {
       "\(counted($0.count, "connection")) \($0.ending)"
-    }
+    } + [totals.privateRelay].compactMap(\.self)
   }
 }

@@ -95,17 +95,18 @@ final class PageData {
   }
 
   private func index(ofJudgementIn record: ConnectionRecord) -> Int {
+    let failure = record.failure.map { failure in indexOfObject(Mishap(failure).writeWords) }
     let findings = record.judgement.findings.map { finding in
       // The frame is all that differs from one connection to the next.
       var general = finding
       general.frame = nil
       return indexOfObject { json in
         general.writeMembers(to: &json)
-        json.member("encrypted", flag: finding.isEncryptedCertificate)
       }
     }
     return indexOfObject { json in
-      json.member("standing", record.isOnlyEncrypted ? "encrypted" : record.verdict.rawValue)
+      json.member("standing", record.standing.rawValue)
+      json.member("failure", failure)
       json.member("findings", findings)
       guard !record.verdicts.isEmpty else { return }
       json.objects("systems", VerdictRun.runs(in: record.verdicts)) { json, run in
@@ -163,6 +164,8 @@ extension Observation {
     }
     json.member("certificate_source", chainSource?.rawValue)
     json.member("outcome", outcome.rawValue)
+    json.member("device", device?.rawValue)
+    json.member("library", request?.library?.rawValue)
   }
 }
 

@@ -81,7 +81,11 @@ extension Suggestion.CodeChange {
 
 extension Suggestion.Change {
   fileprivate var item: Markup {
-    let why = reasons.isEmpty ? "" : ": " + reasons.map(\.summary).joined(separator: "; ")
+    let why =
+      reasons.isEmpty
+      ? ""
+      : ": " + reasons.map(\.summary).joined(separator: "; ")
+        + (isUnconfirmed ? ", unconfirmed" : "")
     let place = line.map { " (line \($0))" } ?? ""
     return "\(action.rawValue) <strong>\(subject)</strong>\(place + why)\(paragraphs(remarks))"
   }

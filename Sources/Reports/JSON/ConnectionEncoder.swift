@@ -24,6 +24,7 @@ package struct ConnectionEncoder {
       record.observation.writeHandshake(to: &json)
       if let chain = record.observation.chain.value { json.splice(members(of: chain)) }
       record.observation.writeEnding(to: &json)
+      json.member("failure", record.failure)
       json.members(verdict: record.verdict, byOS: record.verdicts)
       json.member("findings", record.judgement.findings)
     }
@@ -59,6 +60,7 @@ extension Observation {
     if let request {
       json.member("http_host", request.host)
       json.member("http_agent", word: request.agent?.rawValue)
+      json.member("http_library", word: request.library?.rawValue)
       json.member("http_connect", flag: request.isConnect)
       json.member("request", request.details)
     }
@@ -77,6 +79,14 @@ extension Observation {
     json.member("client_stack", word: clientStack?.rawValue)
     json.member("ja4", ja4)
     json.member("ech", flag: offersECH)
+    // Only Apple's hello tells the OS and its settings.
+    if clientStack != .other {
+      json.member("offers_mlkem", flag: hello.offersMLKEM)
+      json.member("grease", flag: hello.hasGREASE)
+      json.member("ats_off", flag: hello.showsATSOff)
+    }
+    json.member("offered", offeredChoices)
+    json.member("ats_hello", answerToATS)
     guard let chosen = negotiation.value else { return }
     chosen.writeChoices(to: &json)
     json.member("signature_scheme", word: chosen.signatureScheme?.codePoint)
@@ -96,6 +106,9 @@ extension Observation {
     json.member("negotiation_probed", flag: isNegotiationProbed)
     if kind != .http { json.member("hidden_by", word: chain.obstacle?.rawValue) }
     json.member("outcome", word: shownOutcome?.rawValue)
+    json.member("device", word: device?.rawValue)
+    json.member("abandoned", flag: isAbandoned)
+    json.member("certificate_request_inferred", flag: isCertificateRequestInferred)
     guard account == nil else { return }
     let openings = Self.stepOpenings
     json.objects("steps", steps) { json, step in
@@ -117,8 +130,26 @@ extension Observation {
   }
 }
 
+extension OfferedChoices: JSONRecord {
+  package func writeMembers(to json: inout JSONWriter) {
+    json.member("version", word: highestVersion.description)
+    json.member("ciphers", suites.map(\.rawValue.codePoint))
+    json.member("groups", groups.map { Int($0.rawValue) })
+  }
+}
+
+extension AnswerToATS: JSONRecord {
+  package func writeMembers(to json: inout JSONWriter) {
+    json.member("source", word: source.rawValue)
+    guard let negotiation else { return json.member("refused", true) }
+    negotiation.writeChoices(to: &json)
+    json.member("signature_scheme", word: negotiation.signatureScheme?.codePoint)
+    json.member("extended_master_secret", flag: negotiation.hasExtendedMasterSecret)
+  }
+}
+
 extension Endpoint {
-  fileprivate func writeMembers(to json: inout JSONWriter) {
+  func writeMembers(to json: inout JSONWriter) {
     json.member("ip", address)
     json.member("port", Int(port))
   }
@@ -167,6 +198,7 @@ extension Finding: JSONRecord {
     json.member("os_status", osStatus)
     json.member("line", line)
     json.member("confidence", word: confidence?.rawValue)
+    json.member("unconfirmed", flag: isUnconfirmed)
     if !references.isEmpty { json.member("references", references.map(\.rawValue)) }
   }
 

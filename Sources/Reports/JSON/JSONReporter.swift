@@ -105,6 +105,10 @@ extension Closing {
       json.member("http_not_judged", input.unjudgedHTTPCount)
       json.member("not_selected", input.unselectedCount)
       json.member("names_processes", flag: input.namesProcesses)
+      json.member("unreachable", ifAny: input.unreachablePorts)
+      if input.unlistedUnreachableCount > 0 {
+        json.member("unreachable_unlisted", input.unlistedUnreachableCount)
+      }
     }
     json.member("warnings", warnings)
     json.object("summary") { json in
@@ -114,6 +118,8 @@ extension Closing {
         json.member(named: verdict.rawValue, count(of: verdict))
       }
       json.member("not_judged", total(\.unjudgedCount))
+      json.member("accepted_by_device", acceptedCount)
+      json.member("failed_handshakes", failedHandshakeCount)
     }
   }
 }

@@ -20,9 +20,10 @@ package enum Field: String, CaseIterable, Sendable {
   case outcome, verdict, failed, excepted, hidden
   case errorCode = "error_code"
   case message
+  case device, failure
   case group, alpn, alert
   case handshakeTime = "handshake_ms"
-  case device, happened, reason, client, ja4
+  case happened, reason, client, ja4
   case method, path
   case userAgent = "user_agent"
   case credentials
@@ -83,6 +84,7 @@ package enum Field: String, CaseIterable, Sendable {
     case .alert: .text(seen.alertName)
     case .handshakeTime: .duration(seen.handshakeTime)
     case .device: .text(seen.device?.rawValue)
+    case .failure: .text(record.failure?.cause.rawValue)
     case .happened: .text(seen.happened)
     case .reason: .text(record.reason)
     case .client: .text(seen.clientStack?.rawValue)

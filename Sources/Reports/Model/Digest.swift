@@ -7,6 +7,14 @@ import Wire
 package struct Digest: Sendable {
   /// A host, or a plist.
   package struct Subject: Sendable {
+    package enum Heading: String, CaseIterable, Sendable {
+      case blocked = "Would be blocked"
+      case failed = "Failed in the recording"
+      case excepted = "Allowed by an exception"
+      case undetermined = "Undetermined"
+      case accepted = "Accepted by the device"
+    }
+
     package enum Standing: Sendable {
       case passed, failed
       /// Neither passed nor failed, as with an undetermined host.
@@ -19,6 +27,8 @@ package struct Digest: Sendable {
     package var result: String
     package var standing: Standing
     package var connectionCount: Int?
+    /// Where a page that has headings puts it.
+    package var heading: Heading?
     package var items: [Item] = []
 
     package init(name: String, result: String, standing: Standing) {

@@ -14,10 +14,18 @@ struct HostTable {
     /// The process that the connections were made for, when rows are kept apart by process.
     let process: String?
     let isSystem: Bool
-    fileprivate(set) var verdict: Verdict = .pass
+    /// The worst of those connections that were not abandoned.
+    fileprivate var worstVerdict: Verdict?
     fileprivate(set) var connectionCount: Int = 0
     fileprivate(set) var failureCount: Int = 0
     fileprivate(set) var hasForeignClient: Bool = false
+    fileprivate(set) var library: CleartextRequest.Library?
+    /// One for each cause.
+    fileprivate(set) var failedHandshakes: [(first: FailedHandshake, file: String, count: Int)] = []
+    /// The first hidden evidence that neither TLS 1.3 nor a failed handshake accounts for.
+    fileprivate(set) var doubt: Finding?
+    /// The first word on a hidden certificate that the device accepted.
+    fileprivate(set) var acceptance: Finding?
     /// The first of each kind.
     fileprivate(set) var findings: [Finding] = []
     fileprivate(set) var verdicts: [(profile: Profile, verdict: Verdict)] = []
@@ -30,6 +38,31 @@ struct HostTable {
     }
 
     var label: String { Host.authority(host, port: port) }
+    var verdict: Verdict { worstVerdict ?? .undetermined }
+    var isOnlyAbandoned: Bool { worstVerdict == nil }
+    var isInDoubt: Bool { verdict == .undetermined && doubt != nil }
+    var restsOnDevice: Bool { acceptance != nil && verdict != .exempt }
+
+    fileprivate func addOutcome(of record: ConnectionRecord) {
+      let findings = record.judgement.findings
+      if let failure = record.failure {
+        let index = failedHandshakes.firstIndex { $0.first.cause == failure.cause }
+        if let index {
+          failedHandshakes[index].count += 1
+        } else {
+          failedHandshakes.append((failure, record.file, 1))
+        }
+      } else if record.observation.isAcceptedUnseen, acceptance?.status != .hidden {
+        acceptance = findings.first { $0.rule == .certificateTrust }
+      }
+      guard doubt == nil, record.verdict == .undetermined, record.observation.failure == nil else {
+        return
+      }
+      doubt = findings.first {
+        $0.status == .hidden && !$0.isEncryptedCertificate
+          && !($0.rule == .certificateTrust && record.observation.isAcceptedUnseen)
+      }
+    }
 
     func findings(_ status: Finding.Status) -> [Finding] {
       findings.filter { $0.status == status }
@@ -74,8 +107,11 @@ struct HostTable {
       overflowCount += 1
       return
     }
-    row.verdict = max(row.verdict, record.verdict)
     row.connectionCount += 1
+    guard !record.isLostRace else { return }
+    row.worstVerdict = max(row.worstVerdict ?? .pass, record.verdict)
+    row.library = row.library ?? record.observation.request?.library
+    row.addOutcome(of: record)
     if record.observation.clientStack == .other { row.hasForeignClient = true }
     if record.verdict == .fail { row.failureCount += 1 }
     for finding in record.judgement.findings

@@ -15,32 +15,92 @@ struct Totals {
   /// Whether an app's connection that would be blocked visibly succeeded.
   private var wentThrough: Bool = false
 
+  private var foreignCount: Int = 0
+  private var appCount: Int = 0
+  /// Apple's hellos over TCP, by whether they show ATS off.
+  private var atsOffCount: Int = 0
+  private var atsOnCount: Int = 0
+  private(set) var privateRelayCount: Int = 0
+  private(set) var acceptedUnseenCount: Int = 0
+  private(set) var doubtfulCount: Int = 0
+
   mutating func add(_ record: ConnectionRecord) {
-    let isSystem = record.isSystem
-    if isSystem { systemCount += 1 }
-    if record.isOnlyEncrypted { encryptedCount += 1 }
-    if record.verdict != .fail {
-      if record.verdicts.contains(where: { $0.verdict == .fail }) { olderFailureCount += 1 }
-    } else if isSystem {
-      systemFailureCount += 1
-    } else if record.observation.outcome == .established {
-      wentThrough = true
+    let seen = record.observation
+    switch record.standing {
+    case .encrypted: encryptedCount += 1
+    case .accepted: acceptedUnseenCount += 1
+    case .undetermined: doubtfulCount += 1
+    default: break
     }
+    if seen.isPrivateRelay { privateRelayCount += 1 }
+    if record.verdict != .fail, record.verdicts.contains(where: { $0.verdict == .fail }) {
+      olderFailureCount += 1
+    }
+    guard !record.isSystem else {
+      systemCount += 1
+      if record.verdict == .fail { systemFailureCount += 1 }
+      return
+    }
+    appCount += 1
+    if record.verdict == .fail, seen.outcome == .established { wentThrough = true }
+    if seen.clientStack == .other { foreignCount += 1 }
+    if seen.hello.showsATSOff { atsOffCount += 1 }
+    if seen.kind == .tls, seen.hasATSHello { atsOnCount += 1 }
   }
 
-  /// What a reader should know of any result.
-  var caveats: [String] {
-    let unseen =
-      "A load that ATS already blocks as cleartext (-1022) sends no packet, so no capture shows it."
-    let seen =
-      "What went through when it was recorded had ATS off, an exception, an older OS or another stack."
+  var isEveryClientForeign: Bool { appCount > 0 && foreignCount == appCount }
+  var ranWithATSOff: Bool { atsOffCount > 0 && atsOnCount == 0 }
+
+  /// What a reader should know of any result, in at most two lines.
+  func caveats(for closing: Closing) -> [String] {
+    guard closing.hasPackets else { return [] }
+    if isEveryClientForeign {
+      return ["No client here is Apple's stack, so ATS may not govern them."]
+    }
+    if ranWithATSOff { return ["The app ran with ATS off, or outside it: its hellos offer 3DES."] }
+    let unseen = "A load that ATS already blocks (-1022) sends no packet, so no capture shows it."
+    let seen = "What went through had ATS off, an exception, an older OS or another stack."
     return wentThrough ? [seen, unseen] : [unseen]
+  }
+
+  var privateRelay: String? {
+    guard privateRelayCount > 0 else { return nil }
+    return
+      "iCloud Private Relay: \(counted(privateRelayCount, "connection")). It hides Safari's traffic and every app's cleartext HTTP, so turn it off and record again."
+  }
+}
+
+/// A connection's verdict and what happened to it, as the one word by which a page sorts it.
+enum Standing: String {
+  case fail, failed, undetermined, excepted, accepted, encrypted, exempt, pass, abandoned
+}
+
+extension ConnectionRecord {
+  var standing: Standing {
+    switch verdict {
+    case .fail: .fail
+    case _ where observation.failure != nil: .failed
+    case .pass: .pass
+    case .exempt: .exempt
+    case .excepted: .excepted
+    case .undetermined where isLostRace: .abandoned
+    case .undetermined
+    where observation.isAcceptedUnseen && judgement.rules(.hidden) == [.certificateTrust]: .accepted
+    case .undetermined: isOnlyEncrypted ? .encrypted : .undetermined
+    }
   }
 }
 
 extension Closing {
   /// The one input's name, or how many there are.
-  var subject: String { inputs.count == 1 ? inputs[0].file : counted(inputs.count, "capture") }
+  var subject: String {
+    let noun = inputs.allSatisfy { $0.evidence == nil } ? "capture" : "input"
+    return inputs.count == 1 ? inputs[0].file : counted(inputs.count, noun)
+  }
+
+  var hasPackets: Bool { inputs.contains { $0.evidence == nil } }
+
+  var unreachablePorts: [UnreachablePort] { inputs.flatMap(\.unreachablePorts) }
 
   /// `6 of 1,200 connections`
   func share(_ count: Int) -> String {

@@ -50,6 +50,13 @@ package struct DetailPage {
       seen.shownServer.map {
         "\($0) (\(seen.kind.rawValue.uppercased()), \(seen.outcome.rawValue))"
       })
+    field("Device", seen.device.map { "\($0.rawValue) the certificate" })
+    if seen.isAbandoned {
+      field("Abandoned", "The client gave up with no alert, as the loser of a race does.")
+    }
+    field(
+      "Failed", record.failure.map(Mishap.init).map { "\($0.headline). \($0.message) \($0.remedy)" }
+    )
     field("Tunnel", seen.tunnel.map { $0.kind.rawValue + ($0.host.map { " to " + $0 } ?? "") })
     field("Process", seen.owner?.process.map(Self.label))
     field("On behalf of", seen.owner?.effective.map(Self.label))

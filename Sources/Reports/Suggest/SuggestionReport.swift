@@ -77,19 +77,28 @@ package struct SuggestionReport {
     page.heading("CHANGES", style: .yellow)
     for change in suggestion.changes {
       let place = change.line.map { " (\(fileName):\($0))" } ?? ""
-      let reasons = change.reasons.map(\.summary).joined(separator: "; ")
+      let reasons =
+        change.reasons.map(\.summary).joined(separator: "; ")
+        + (change.isUnconfirmed ? ", unconfirmed" : "")
       page.row(
         change.action.rawValue, change.subject + place + (reasons.isEmpty ? "" : ": " + reasons),
         column: 10)
-      for line in change.settings + [change.remarks.joined(separator: " ")] {
+      let doubt =
+        change.isUnconfirmed
+        ? ["The server may only prefer that, and need no key: add --probe to see."] : []
+      for line in change.settings + [(doubt + change.remarks).joined(separator: " ")] {
         page.paragraph(line, indent: 12)
       }
     }
   }
 
   private func writeCodeChanges() {
-    guard !suggestion.codeChanges.isEmpty else { return }
+    guard !suggestion.codeChanges.isEmpty || !suggestion.httpsHosts.isEmpty else { return }
     page.heading("ALSO NEEDED IN THE APP'S CODE", style: .yellow)
+    for host in suggestion.httpsHosts {
+      page.paragraph(
+        "\(host): https already works, so change the URL. It gets no key.", indent: 2, hanging: 2)
+    }
     for change in suggestion.codeChanges {
       page.paragraph("\(listed(change.hosts)): \(change.wording.text)", indent: 2, hanging: 2)
       if let code = change.code { page.line("      " + code) }

@@ -1,4 +1,5 @@
 import ATS
+import Evidence
 import Pipeline
 import Text
 
@@ -6,8 +7,8 @@ import Text
 struct HostSections {
   let page: Page
   let isVerbose: Bool
-  /// Whether the report says once, for all hosts, that the client is not Apple's stack.
-  let isEveryClientForeign: Bool
+  /// The notes that the report gives once, for all hosts.
+  let generalNotes: [NoteTopic]
 
   /// Without `-v`, how many hosts are named for each reason that leaves them undetermined.
   private static let sampleCount: Int = 3
@@ -16,43 +17,55 @@ struct HostSections {
     [.clientStack, .clientOffer, .atsOff, .api, .debuggingProxy, .dnsName, .probed, .inferred].map(
       Finding.Topic.note))
 
-  func write(_ rows: [HostTable.Row], failuresOnly: Bool) {
-    let failing = rows.filter { $0.verdict == .fail }
-    writeDetailed(failing, .fail, under: "WOULD BE BLOCKED", style: .red)
+  func write(_ rows: [HostTable.Row], unreachable: [UnreachablePort], failuresOnly: Bool) {
+    writeDetailed(
+      rows.filter { $0.verdict == .fail }, .fail, under: "WOULD BE BLOCKED", style: .red)
+    writeFailed(rows, unreachable: unreachable)
     guard !failuresOnly else { return }
     let excepted = rows.filter { $0.verdict != .fail && !$0.findings(.excepted).isEmpty }
     writeDetailed(excepted, .excepted, under: "ALLOWED BY AN EXCEPTION", style: .yellow)
     let rest = rows.filter { $0.verdict != .fail && $0.findings(.excepted).isEmpty }
-    writeUndetermined(rest.filter { $0.verdict == .undetermined && !$0.isOnlyEncrypted })
-    writeCalm(rest.filter { $0.verdict != .undetermined || $0.isOnlyEncrypted })
+    writeUndetermined(rest.filter(\.isInDoubt))
+    let untroubled = rest.filter { !$0.isInDoubt && $0.failedHandshakes.isEmpty }
+    writeAccepted(untroubled.filter(\.restsOnDevice))
+    writeUntroubled(untroubled.filter { !$0.restsOnDevice })
     writeDifferences(rows.filter { Set($0.verdicts.map(\.verdict)).count > 1 })
   }
 
-  /// Hosts with the same story share one telling of it.
-  private func writeDetailed(
-    _ rows: [HostTable.Row], _ status: Finding.Status, under title: String, style: Page.Style
-  ) {
-    guard !rows.isEmpty else { return }
+  private struct Detail: Hashable {
+    var text: String
+    var isNote: Bool = false
+  }
+
+  private struct Entry {
+    var label: String
+    var text: String
+    var details: [Detail]
+  }
+
+  /// Hosts with the same details share one telling of them.
+  private func write(_ entries: [Entry], under title: String, style: Page.Style) {
+    guard !entries.isEmpty else { return }
     page.heading(title, style: style)
-    let column = Self.column(for: rows)
-    for (details, group) in Self.grouped(rows, by: { details(of: $0, status) }) {
-      for row in group {
-        let count =
-          status == .fail && row.failureCount < row.connectionCount ? "\(row.failureCount) of " : ""
-        let reasons = row.findings(status).map(\.headline).joined(separator: "; ")
-        page.row(
-          row.label, "\(count)\(counted(row.connectionCount, "connection")): \(reasons)",
-          column: column, style: .bold)
-      }
+    let column = Self.column(for: entries.map(\.label))
+    for (details, group) in Self.grouped(entries, by: \.details) {
+      for entry in group { page.row(entry.label, entry.text, column: column, style: .bold) }
       for detail in details {
         page.paragraph(detail.text, indent: 6, style: detail.isNote ? .dim : .plain)
       }
     }
   }
 
-  private struct Detail: Hashable {
-    var text: String
-    var isNote: Bool = false
+  private func writeDetailed(
+    _ rows: [HostTable.Row], _ status: Finding.Status, under title: String, style: Page.Style
+  ) {
+    let entries = rows.map { row in
+      let share = row.share(status == .fail ? row.failureCount : row.connectionCount)
+      let reasons = row.findings(status).map(\.headline).joined(separator: "; ")
+      return Entry(
+        label: row.label, text: "\(share): \(reasons)", details: details(of: row, status))
+    }
+    write(entries, under: title, style: style)
   }
 
   private func details(of row: HostTable.Row, _ status: Finding.Status) -> [Detail] {
@@ -63,14 +76,28 @@ struct HostSections {
         text: [message, status == .fail || isVerbose ? finding.remedy : nil].compactMap { $0 }
           .joined(separator: " "))
     }
+    let general = (generalNotes + [.handshakeEnded]).map(Finding.Topic.note)
     let notes = row.findings.filter {
       $0.status != status && (isVerbose || Self.weightyNotes.contains($0.topic))
-        && !(isEveryClientForeign && $0.isAbout(.clientStack))
+        && !general.contains($0.topic)
     }
     // An exception for one rule must not read as a pass of those that could not be checked.
     let hidden = status == .excepted && !isVerbose ? row.findings(.hidden) : []
     return main + hidden.map { Detail(text: "Undetermined: \($0.summary).") }
       + notes.map { Detail(text: $0.message, isNote: true) }
+  }
+
+  private func writeFailed(_ rows: [HostTable.Row], unreachable: [UnreachablePort]) {
+    func entry(_ label: String, _ share: String, _ mishap: Mishap) -> Entry {
+      Entry(
+        label: label, text: "\(share): \(mishap.headline)",
+        details: [Detail(text: "\(mishap.message) \(mishap.remedy)")])
+    }
+    let handshakes = rows.flatMap { row in
+      row.failedHandshakes.map { entry(row.label, row.share($0.count), Mishap($0.first)) }
+    }
+    let ports = unreachable.map { entry($0.label, counted($0.attemptCount, "attempt"), Mishap($0)) }
+    write(handshakes + ports, under: "FAILED IN THE RECORDING", style: .red)
   }
 
   private func writeUndetermined(_ rows: [HostTable.Row]) {
@@ -80,10 +107,7 @@ struct HostSections {
     }
     page.heading("UNDETERMINED (-v says more)", style: .cyan)
     let reason = { (row: HostTable.Row) -> [String] in
-      guard let finding = row.findings(.hidden).first(where: { !$0.isEncryptedCertificate }) else {
-        return ["", ""]
-      }
-      return [finding.headline(withFrame: false), finding.remedy ?? ""]
+      [row.doubt?.headline(withFrame: false) ?? "", row.doubt?.remedy ?? ""]
     }
     for (words, group) in Self.grouped(rows, by: reason) {
       let named = group.prefix(Self.sampleCount).map(\.label).joined(separator: ", ")
@@ -94,44 +118,61 @@ struct HostSections {
     }
   }
 
-  private func writeCalm(_ rows: [HostTable.Row]) {
+  private func writeAccepted(_ rows: [HostTable.Row]) {
     guard !rows.isEmpty else { return }
-    page.heading(isVerbose ? "NO PROBLEM SEEN" : "NO PROBLEM SEEN (-v lists them)", style: .green)
-    let kinds: [(Verdict, one: String, many: String)] = [
-      (.pass, "passes every rule", "pass every rule"),
-      (
-        .exempt, "is exempt: local, or covered by Apple's built-in entries",
-        "are exempt: local, or covered by Apple's built-in entries"
-      ),
-      (
-        .undetermined, "uses TLS 1.3, which encrypts the certificate: add --probe to check it",
-        "use TLS 1.3, which encrypts the certificate: add --probe to check it"
-      ),
-    ]
-    for (verdict, one, many) in kinds {
-      let group = rows.filter { $0.verdict == verdict }
-      guard !group.isEmpty else { continue }
-      page.paragraph(
-        "\(counted(group.count, "host")) \(group.count == 1 ? one : many)", indent: 2, hanging: 4)
-      guard isVerbose else { continue }
-      let column = Self.column(for: group) + 4
-      for row in group {
-        let notes =
-          row.findings(.note).map(\.summary) + (row.hasForeignClient ? ["not Apple's stack"] : [])
-        page.row(
-          row.label, ([counted(row.connectionCount, "connection")] + notes).joined(separator: "; "),
-          indent: 6, column: column)
+    page.heading("ACCEPTED BY THE DEVICE" + (isVerbose ? "" : " (-v lists them)"), style: .green)
+    for (remedy, group) in Self.grouped(
+      rows, by: { $0.verdict == .undetermined ? $0.acceptance?.remedy : nil })
+    {
+      let certificates = group.count == 1 ? "Its certificate is" : "Their certificates are"
+      writeCount(
+        group,
+        "\(counted(group.count, "host")). \(certificates) hidden, but the device checked and carried on. "
+          + (remedy ?? "No trust handler can have helped, so that counts as a pass."))
+    }
+  }
+
+  private func writeUntroubled(_ rows: [HostTable.Row]) {
+    guard !rows.isEmpty else { return }
+    page.heading("NO PROBLEM SEEN" + (isVerbose ? "" : " (-v lists them)"), style: .green)
+    func write(_ isMember: (HostTable.Row) -> Bool, one: String, many: String, _ rest: String) {
+      let group = rows.filter(isMember)
+      guard !group.isEmpty else { return }
+      writeCount(group, "\(counted(group.count, "host")) \(group.count == 1 ? one : many)\(rest)")
+    }
+    write({ $0.verdict == .pass }, one: "passes", many: "pass", " every rule")
+    write(
+      { $0.verdict == .exempt }, one: "is", many: "are",
+      " exempt: local, or covered by Apple's built-in entries")
+    write(
+      { $0.verdict == .undetermined && !$0.isOnlyAbandoned }, one: "uses", many: "use",
+      " TLS 1.3, which encrypts the certificate: add --probe to check it")
+    write(
+      \.isOnlyAbandoned, one: "shows", many: "show",
+      " only connections that the client gave up early, as in a race")
+  }
+
+  /// A line about several hosts and, with `-v`, the hosts.
+  private func writeCount(_ rows: [HostTable.Row], _ text: String) {
+    page.paragraph(text, indent: 2, hanging: 2)
+    guard isVerbose else { return }
+    let column = Self.column(for: rows.map(\.label)) + 4
+    for row in rows {
+      let notes = row.findings(.note).filter {
+        !generalNotes.map(Finding.Topic.note).contains($0.topic)
       }
+      let words =
+        [row.share(row.connectionCount)] + notes.map(\.summary)
+        + (row.hasForeignClient ? ["not Apple's stack"] : [])
+      page.row(row.label, words.joined(separator: "; "), indent: 6, column: column)
     }
   }
 
   private func writeDifferences(_ rows: [HostTable.Row]) {
-    guard !rows.isEmpty else { return }
-    page.heading("DIFFERS BETWEEN OS VERSIONS", style: .yellow)
-    let column = Self.column(for: rows)
-    for row in rows {
-      page.row(row.label, Self.story(of: row.verdicts), column: column, style: .bold)
+    let entries = rows.map {
+      Entry(label: $0.label, text: Self.story(of: $0.verdicts), details: [])
     }
+    write(entries, under: "DIFFERS BETWEEN OS VERSIONS", style: .yellow)
   }
 
   /// `ios9-18: excepted, ios26-27: fail`
@@ -141,41 +182,41 @@ struct HostSections {
     }.joined(separator: ", ")
   }
 
-  private static func column(for rows: [HostTable.Row]) -> Int {
-    (rows.map { Page.columns(of: $0.label.printable) }.filter { $0 <= 32 }.max() ?? 2) + 4
+  private static func column(for labels: [String]) -> Int {
+    (labels.map { Page.columns(of: $0.printable) }.filter { $0 <= 32 }.max() ?? 2) + 4
   }
 
   /// Groups stand in the order of their first members.
-  private static func grouped<Key: Hashable>(
-    _ rows: [HostTable.Row], by key: (HostTable.Row) -> Key
-  ) -> [(key: Key, rows: [HostTable.Row])] {
-    var groups: [(key: Key, rows: [HostTable.Row])] = []
+  private static func grouped<Member, Key: Hashable>(_ members: [Member], by key: (Member) -> Key)
+    -> [(key: Key, members: [Member])]
+  {
+    var groups: [(key: Key, members: [Member])] = []
     var indices: [Key: Int] = [:]
-    for row in rows {
-      let key = key(row)
+    for member in members {
+      let key = key(member)
       let index = indices[key] ?? groups.count
       if index == groups.count { groups.append((key, [])) }
       indices[key] = index
-      groups[index].rows.append(row)
+      groups[index].members.append(member)
     }
     return groups
   }
 }
 
 extension Finding {
-  /// `no forward secrecy (-9824, frame 44)`
+  /// `no forward secrecy (-9824, frame 44), unconfirmed`
   package var headline: String { headline(withFrame: true) }
 
   fileprivate func headline(withFrame: Bool) -> String {
-    let extras = [
-      (osStatus ?? errorCode).map(String.init), withFrame ? frame.map { "frame \($0)" } : nil,
-    ].compactMap { $0 }
-    return extras.isEmpty ? summary : "\(summary) (\(extras.joined(separator: ", ")))"
+    summary + Reports.references(code: osStatus ?? errorCode, frame: withFrame ? frame : nil)
+      + (isUnconfirmed ? ", unconfirmed" : "")
   }
-
 }
 
 extension HostTable.Row {
-  /// The ordinary result for TLS 1.3, which is no cause for alarm.
-  fileprivate var isOnlyEncrypted: Bool { findings(.hidden).allSatisfy(\.isEncryptedCertificate) }
+  /// `2 of 3 connections from Dart`
+  fileprivate func share(_ count: Int) -> String {
+    (count < connectionCount ? "\(count) of " : "") + counted(connectionCount, "connection")
+      + (library.map { " from \($0.rawValue)" } ?? "")
+  }
 }

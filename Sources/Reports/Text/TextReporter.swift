@@ -46,21 +46,37 @@ package final class TextReporter: ConnectionReporter {
     let rows = table.rows
 
     if !options.isQuiet { writeHeader(closing) }
+    let general: [NoteTopic?] = [
+      table.totals.isEveryClientForeign ? .clientStack : nil,
+      table.totals.ranWithATSOff ? .atsOff : nil,
+    ]
     let sections = HostSections(
       page: page, isVerbose: options.isVerbose,
-      isEveryClientForeign: !options.isQuiet
-        && rows.allSatisfy { $0.hasForeignClient || $0.isSystem && !options.isVerbose })
+      generalNotes: options.isQuiet ? [] : general.compactMap(\.self))
     let shown = rows.filter { !$0.isSystem || options.isVerbose }
     let groups = Dictionary(grouping: shown, by: \.process)
+    let ports = Dictionary(
+      grouping: closing.unreachablePorts.filter {
+        options.isVerbose || $0.owner.map(SystemProcess.isSystem) != true
+      }
+    ) {
+      options.processes.isEmpty ? $0.owner?.beneficiary?.name : nil
+    }
     // Rows come worst first, so the process with the worst one leads.
     var seen: Set<String?> = []
-    for process in shown.map(\.process) where seen.insert(process).inserted {
+    let processes = (shown.map(\.process) + ports.keys.sorted { $0 ?? "" < $1 ?? "" }).filter {
+      seen.insert($0).inserted
+    }
+    for process in processes {
       let group = groups[process] ?? []
-      if process != nil || groups.count > 1, !options.isQuiet || group.first?.verdict == .fail {
+      let hasFailure =
+        ports[process] != nil
+        || group.contains { $0.verdict == .fail || !$0.failedHandshakes.isEmpty }
+      if process != nil || processes.count > 1, !options.isQuiet || hasFailure {
         let count = counted(group.reduce(0) { $0 + $1.connectionCount }, "connection")
         page.heading("== \(process ?? "No process named"): \(count) ==")
       }
-      sections.write(group, failuresOnly: options.isQuiet)
+      sections.write(group, unreachable: ports[process] ?? [], failuresOnly: options.isQuiet)
     }
     requests.write(to: page)
     writeFooter(closing, rows: rows)
@@ -90,14 +106,24 @@ package final class TextReporter: ConnectionReporter {
   }
 
   private func writeFooter(_ closing: Closing, rows: [HostTable.Row]) {
-    var lines = closing.warnings.filter { $0.isNothingToJudge }.map {
-      "Nothing to judge: \($0.sentence)."
+    for reason in closing.warnings where reason.isNothingToJudge {
+      page.blank()
+      page.paragraph("Nothing to judge: \(reason.sentence).", hanging: 2)
     }
+    var lines: [String] = []
     let systemFailures = table.totals.systemFailureCount
+    let systemMishaps = rows.filter(\.isSystem).flatMap(\.failedHandshakes).reduce(0) {
+      $0 + $1.count
+    }
     if table.totals.systemCount > 0, !options.isVerbose, !options.isQuiet || systemFailures > 0 {
-      let count = counted(table.totals.systemCount, "connection")
-      let failing = systemFailures > 0 ? ", of which \(systemFailures) would fail" : ""
-      lines.append("The system's own traffic: \(count)\(failing) (-v lists them).")
+      let troubles = [
+        systemFailures > 0 ? "\(systemFailures) would fail" : nil,
+        systemMishaps > 0 ? "\(systemMishaps) failed in the recording" : nil,
+      ].compactMap(\.self)
+      let share = troubles.isEmpty ? "" : ", of which " + listed(troubles)
+      lines.append(
+        "The system's own traffic: \(counted(table.totals.systemCount, "connection"))\(share) (-v lists them)."
+      )
     }
     if table.overflowCount > 0 {
       lines.append(
@@ -105,8 +131,12 @@ package final class TextReporter: ConnectionReporter {
       )
     }
     if !options.isQuiet { lines += remarks(closing, rows: rows) }
-    if !lines.isEmpty { page.blank() }
-    for line in lines { page.paragraph(line, hanging: 2) }
+    if !lines.isEmpty { page.heading("ALSO IN THE RECORDING") }
+    for line in lines { page.paragraph(line, indent: 2, hanging: 2) }
+    if !options.isQuiet, closing.connectionCount > 0 {
+      page.blank()
+      for caveat in table.totals.caveats(for: closing) { page.paragraph(caveat) }
+    }
     guard !options.isQuiet, let arguments = options.trafficArguments,
       rows.contains(where: { !$0.isSystem && ($0.verdict == .fail || options.allowsArbitraryLoads) }
       )
@@ -141,15 +171,9 @@ package final class TextReporter: ConnectionReporter {
         "For \(counted(intercepted, "host")) a debugging proxy issued the certificate, so it is not the server's."
       )
     }
-    let foreign = apps.count(where: \.hasForeignClient)
-    if foreign > 0, foreign == apps.count {
-      lines.append("Every host had a client that is not Apple's stack, which ATS may not govern.")
-    } else if foreign > 0 {
-      lines.append(
-        "\(counted(foreign, "host")) had a client that is not Apple's stack, which ATS may not govern."
-      )
-    }
-    return lines + (closing.connectionCount > 0 ? table.totals.caveats : [])
+    let unlisted = closing.total(\.unlistedUnreachableCount)
+    if unlisted > 0 { lines.append("\(counted(unlisted, "further attempt")) reached no server.") }
+    return lines + [table.totals.privateRelay].compactMap(\.self)
   }
 
   private static func duration(_ milliseconds: Int) -> String {

@@ -110,7 +110,7 @@ import Testing
     #expect(try bench.atscap("check old.pcapng --against new.pcapng").status == 0)
     #expect(try !bench.atscap("check new.pcapng --against old.pcapng").output.contains("--update"))
     try bench.record("other.pcapng", [.http("c")])
-    #expect(try bench.atscap("check new.pcapng --against other.pcapng --host b").status == 1)
+    #expect(try bench.atscap("check new.pcapng --against other.pcapng --host a").status == 1)
     #expect(try bench.atscap("check new.pcapng --against missing.pcap").status == 2)
   }
 

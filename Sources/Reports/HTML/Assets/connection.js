@@ -51,7 +51,8 @@ class HostDialog {
       connection.standing === "encrypted"
         && element("p", "Nothing that the capture shows breaks a rule. The verdict is undetermined only because the certificate was not seen."),
       connection.standing === "pass" && element("p", "It passes every rule."),
-      judgement.findings.map((finding, index) => findingCard(finding, connection.findingFrames[index])),
+      judgement.failure && findingCard({ ...judgement.failure, status: "failed" }),
+      judgement.findings.map((finding, index) => findingCard(finding, connection.findingFrames[index], connection.standing)),
       judgement.systems && [
         element("h3", "By OS version"),
         facts(judgement.systems.map(({ name, verdict }) => [name, badge(verdict)])),
@@ -62,8 +63,8 @@ class HostDialog {
   }
 }
 
-function findingCard(finding, frame) {
-  const doubt = finding.encrypted ? "encrypted" : "undetermined";
+function findingCard(finding, frame, standing) {
+  const doubt = ["accepted", "encrypted", "abandoned"].includes(standing) ? standing : "undetermined";
   const tone = finding.status === "hidden" ? doubt : finding.status;
   const references = joined([
     finding.rule,
@@ -71,6 +72,7 @@ function findingCard(finding, frame) {
     finding.os_status && `OSStatus ${finding.os_status}`,
     frame && `frame ${frame}`,
     finding.line && `plist line ${finding.line}`,
+    finding.unconfirmed && "unconfirmed",
   ]);
   return element(`div.finding.${tone}`,
     element("span.badge", finding.summary),
@@ -98,7 +100,8 @@ function connectionFacts(connection, hasClock) {
     ["User-Agent", handshake.user_agent],
     ["Cipher suite", handshake.cipher],
     ["Outcome", hasPackets && worded(handshake.outcome)],
-    ["Client's stack", worded(handshake.client_stack)],
+    ["The device", handshake.device && `${handshake.device} the certificate`],
+    ["Client's stack", joined([worded(handshake.client_stack), handshake.library])],
     ["JA4", handshake.ja4 && element("code", handshake.ja4)],
     ["Wireshark filter", hasPackets && element("code",
       `${family}.addr == ${server} && ${transport}.port == ${clientPort} && ${transport}.port == ${handshake.port}`)],

@@ -28,7 +28,9 @@ class HostTable {
       { scope: "col" }));
     fill(byId("hosts").tHead.rows[0], this.headers);
     this.pager = new Pager(byId("host-pages"), hostPageSize, (page) => {
-      fill(byId("hosts").tBodies[0], page.map((entry) => this.row(entry)));
+      // The first row with a remedy gives it, and the others on the page point there.
+      const remedies = new Map();
+      fill(byId("hosts").tBodies[0], page.map((entry) => this.row(entry, remedies)));
     });
     addEventListener("beforeprint", () => this.pager.draw(0, printedHostLimit));
     addEventListener("afterprint", () => this.pager.draw());
@@ -52,17 +54,17 @@ class HostTable {
     this.show(this.selection);
   }
 
-  row({ host, matches }) {
+  row({ host, matches }, remedies) {
     const total = host.connections.length;
     const worstCount = host.connections.filter(({ standing }) => standing === host.standing).length;
-    const opener = withAttributes(element("button.plain", host.name), { type: "button", "aria-haspopup": "dialog" });
+    const opener = withAttributes(element("button.plain", authority(host.name)), { type: "button", "aria-haspopup": "dialog" });
     const cells = {
       verdict: [badge(host.standing), worstCount < total && element("p.quiet", `${number(worstCount)} of ${number(total)}`)],
       host: opener,
       process: [host.process, host.system && element("p.quiet", "system")],
       count: [number(total), matches.length < total && element("p.quiet", `${number(matches.length)} matching`)],
       protocol: host.protocols,
-      reason: reasons(host),
+      reason: reasons(host, remedies),
     };
     const row = element("tr", this.columns.map(({ name }) => element(`td.${name}`, cells[name])));
     row.addEventListener("click", ({ target }) => {
@@ -76,18 +78,26 @@ class HostTable {
 }
 
 /** The first finding of each kind, worst first. A failure comes with its fix. */
-function reasons(host) {
+function reasons(host, remedies) {
+  const counting = host.connections.filter(({ standing }) => standing !== "abandoned" || host.standing === "abandoned");
+  const judgements = distinct(counting.map(({ judgement }) => judgement));
+  const failures = distinct(judgements.map(({ failure }) => failure)).filter(Boolean);
+  const libraries = distinct(counting.map(({ handshake }) => handshake.library)).filter(Boolean);
   const statuses = host.standing === "fail" ? ["fail", "note"] : ["excepted", "hidden", "note"];
-  const all = distinct(host.connections.map(({ judgement }) => judgement)).flatMap(({ findings }) => findings);
+  const all = judgements.flatMap(({ findings }) => findings);
   const kinds = new Map();
   for (const finding of statuses.flatMap((wanted) => all.filter(({ status }) => status === wanted))) {
     if (!kinds.has(finding.summary)) kinds.set(finding.summary, finding);
   }
   const notes = [...kinds.values()].filter(({ status }) => status === "note");
-  const main = [...kinds.values()].filter(({ status }) => status !== "note");
+  const main = [
+    ...failures.map((failure) => ({ ...failure, status: "fail" })),
+    ...[...kinds.values()].filter(({ status }) => status !== "note"),
+  ];
   const differing = host.connections.find(differsByOS);
   return [
-    main.slice(0, reasonLimit).map(reason),
+    main.slice(0, reasonLimit).map((finding) => reason(finding, host, remedies)),
+    libraries.length > 0 && element("p.quiet", `Client: ${libraries.join(", ")}`),
     main.length > reasonLimit && element("p.quiet", `and ${number(main.length - reasonLimit)} more`),
     notes.length > 0 && element("p.quiet", "Note: ", notes.slice(0, reasonLimit).map(({ summary }) => summary).join("; ")),
     differing && element("p.quiet", differing.judgement.systems
@@ -95,10 +105,19 @@ function reasons(host) {
   ];
 }
 
-function reason({ status, summary, remedy, os_status, error_code, line }) {
-  const details = joined([os_status ?? error_code, line && `plist line ${line}`], ", ");
+function reason({ status, summary, remedy, os_status, error_code, line, unconfirmed }, host, remedies) {
+  const details = joined([os_status ?? error_code, line && `plist line ${line}`, unconfirmed && "unconfirmed"], ", ");
+  const hasRemedy = status === "fail" && remedy;
+  const earlier = hasRemedy && remedies.get(remedy);
+  if (hasRemedy && !earlier) remedies.set(remedy, host.name);
   return [
     element("p", element(status === "fail" ? "strong" : "span", summary), details && ` (${details})`),
-    status === "fail" && remedy && element("p.quiet", remedy),
+    hasRemedy && element("p.quiet", earlier ? ["The same fix as for ", authority(earlier), "."] : remedy),
   ];
+}
+
+/** A long name may break anywhere but in its port. */
+function authority(name) {
+  const colon = name.lastIndexOf(":");
+  return [name.slice(0, colon), element("span.port", name.slice(colon))];
 }

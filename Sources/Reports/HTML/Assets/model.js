@@ -1,13 +1,16 @@
 // Reads what PageData.swift wrote, gathers connections into hosts, and selects among them.
 
-/** Worst first. `encrypted` is the undetermined verdict that is ordinary for TLS 1.3. */
+/** Worst first. `accepted`, `encrypted` and `abandoned` are the ordinary kinds of undetermined. */
 const standings = {
   fail: "Would be blocked",
+  failed: "Failed in the recording",
   undetermined: "Undetermined",
   excepted: "Allowed by exception",
+  accepted: "Accepted by the device",
   encrypted: "Certificate encrypted",
   exempt: "Exempt",
   pass: "Passes",
+  abandoned: "Abandoned",
 };
 const ranks = Object.fromEntries(Object.keys(standings).map((name, rank) => [name, rank]));
 const badge = (standing) => element(`span.badge.${standing}`, standings[standing]);
@@ -20,6 +23,7 @@ function readConnections(entries) {
     if (!Array.isArray(entry)) {
       if (entry.certificates) entry.certificates = entry.certificates.map((index) => shared[index]);
       if (entry.findings) entry.findings = entry.findings.map((index) => shared[index]);
+      if (entry.failure !== undefined) entry.failure = shared[entry.failure];
       shared.push(entry);
       continue;
     }

@@ -1,0 +1,68 @@
+import ATS
+import Evidence
+import Platform
+import Wire
+
+/// Settles unconfirmed findings from another connection of the same capture that sent ATS's own
+/// hello to the same server. That one may come later, so they are held until it does.
+struct PreferenceResolver {
+  /// Beyond this many, the held connections go on unconfirmed.
+  static let heldLimit: Int = 4096
+  /// How long a silent stream keeps a connection waiting.
+  private static let waitMilliseconds: Int = 1000
+
+  private struct Server: Hashable {
+    var host: String
+    var port: UInt16
+  }
+
+  private let jury: Jury
+  private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
+  private var held: [ConnectionRecord] = []
+  private var heldSince: Int = 0
+
+  init(jury: Jury) { self.jury = jury }
+
+  /// Passes the connection on, now or later.
+  mutating func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
+    if record.observation.hasATSHello { learn(from: record.observation) }
+    guard record.judgement.isUnconfirmed else { return passOn(record) }
+    if let settled = settle(record) { return passOn(settled) }
+    if held.isEmpty { heldSince = System.uptimeMilliseconds }
+    held.append(record)
+    if held.count >= Self.heldLimit { release(passOn) }
+  }
+
+  mutating func release(_ passOn: (ConnectionRecord) -> Void) {
+    for record in exchange(&held, with: []) { passOn(settle(record) ?? record) }
+  }
+
+  /// For a stream, which must not hold a failure back for long.
+  mutating func releaseIfOverdue(_ passOn: (ConnectionRecord) -> Void) {
+    if System.uptimeMilliseconds - heldSince >= Self.waitMilliseconds { release(passOn) }
+  }
+
+  private mutating func learn(from observation: Observation) {
+    // QUIC is another server's business, and a resumed session keeps an earlier choice.
+    guard observation.kind == .tls, let server = Self.server(of: observation) else { return }
+    if let chosen = observation.negotiation.value, !chosen.isResumed {
+      answers.store(AnswerToATS(source: .capture, negotiation: chosen), for: server)
+    } else if observation.negotiation.value == nil,
+      observation.alert(from: .server)?.meansNothingShared == true
+    {
+      answers.store(AnswerToATS(source: .capture, negotiation: nil), for: server)
+    }
+  }
+
+  private mutating func settle(_ record: ConnectionRecord) -> ConnectionRecord? {
+    guard let server = Self.server(of: record.observation), let answer = answers.value(for: server)
+    else { return nil }
+    var observation = record.observation
+    observation.answerToATS = answer
+    return jury.record(observation, file: record.file)
+  }
+
+  private static func server(of observation: Observation) -> Server? {
+    observation.host.name.map { Server(host: $0, port: observation.port) }
+  }
+}
