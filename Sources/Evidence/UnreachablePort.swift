@@ -26,3 +26,9 @@ package struct UnreachablePort: Sendable {
     self.owner = owner
   }
 }
+
+extension UnreachablePort {
+/// `api.example.com:443`, or the address where no DNS answer names it.
+  package var label: String { Host.authority(name ?? server.address.description, port: server.port) }
+
+  }

@@ -31,12 +31,12 @@ package struct Warning: Hashable, Sendable {
     case hostsHidden = "hosts-hidden"
     case passedOver = "passed-over"
     case keyLog = "key-log"
-    case probe, policy, baseline, suggest
+    case unreachable, probe, policy, baseline, suggest
 
     /// Whether traffic may have gone unjudged, which a strict run does not let pass.
     package var isDamage: Bool {
       switch self {
-      case .vpn, .rotatedFiles, .nothingToJudge, .notJudged, .passedOver, .keyLog, .probe, .policy,
+      case .vpn, .rotatedFiles, .unreachable, .nothingToJudge, .notJudged, .passedOver, .keyLog, .probe, .policy,
         .baseline:
         false
       default: true

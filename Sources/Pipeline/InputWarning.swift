@@ -1,3 +1,4 @@
+import ATS
 import Evidence
 import PropertyList
 import Text
@@ -15,6 +16,7 @@ package enum InputWarning: WarningCause {
   case recordingsPassedOver(count: Int)
   case unjudged(count: Int)
   case unjudgedCleartext(count: Int)
+  case unreachable(UnreachablePort)
 
   package var kind: Warning.Kind {
     switch self {
@@ -23,6 +25,7 @@ package enum InputWarning: WarningCause {
     case .reportsPassedOver, .recordingsPassedOver: .passedOver
     case .unjudged: .notJudged
     case .unjudgedCleartext: .httpNotJudged
+    case .unreachable: .unreachable
     }
   }
 
@@ -41,6 +44,7 @@ package enum InputWarning: WarningCause {
       "\(counted(count, "connection")) showed no hello, and went unjudged; start recording before the app starts"
     case .unjudgedCleartext(let count):
       "\(counted(count, "cleartext HTTP connection")) showed no request, and went unjudged; ATS may block such loads"
+    case .unreachable(let port): "\(port.label) failed in the recording: \(port.words.summary)"
     }
   }
 }

@@ -20,20 +20,25 @@ struct PreferenceResolver {
   private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
   private var held: [ConnectionRecord] = []
   private var heldSince: Int = 0
+/// Later connections wait behind a held one, until the capture proves too long for that.
+private var keepsOrder: Bool = true
 
   init(jury: Jury) { self.jury = jury }
 
   /// Passes the connection on, now or later.
   mutating func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
     if record.observation.hasATSHello { learn(from: record.observation) }
-    guard record.judgement.isUnconfirmed else { return passOn(record) }
-    if let settled = settle(record) { return passOn(settled) }
-    if held.isEmpty { heldSince = System.uptimeMilliseconds }
-    held.append(record)
-    if held.count >= Self.heldLimit { release(passOn) }
-  }
+    let isWaitingBehind = keepsOrder && !held.isEmpty
+guard isWaitingBehind || record.judgement.isUnconfirmed else { return passOn(record) }
+if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
+if held.isEmpty { heldSince = System.uptimeMilliseconds }
+held.append(record)
+guard held.count >= Self.heldLimit else { return }
+guard exchange(&keepsOrder, with: false) else { return release(passOn) }
+for record in exchange(&held, with: []) { add(record, passOn: passOn) }
+}
 
-  mutating func release(_ passOn: (ConnectionRecord) -> Void) {
+mutating func release(_ passOn: (ConnectionRecord) -> Void) {
     for record in exchange(&held, with: []) { passOn(settle(record) ?? record) }
   }
 
@@ -55,7 +60,7 @@ struct PreferenceResolver {
   }
 
   private mutating func settle(_ record: ConnectionRecord) -> ConnectionRecord? {
-    guard let server = Self.server(of: record.observation), let answer = answers.value(for: server)
+    guard record.judgement.isUnconfirmed, let server = Self.server(of: record.observation), let answer = answers.value(for: server)
     else { return nil }
     var observation = record.observation
     observation.answerToATS = answer

@@ -45,7 +45,7 @@ import Wire
         "3 https://pay.example:443 forward-secrecy,cipher-suite: atscap probe pay.example:443",
         "6 https://[2001:db8::7]:8443 cert-expired: atscap probe '[2001:db8::7]:8443'",
         "11 wss://old.example:443 tls-version: atscap probe old.example:443",
-        "13 https://slow.example:443 : ",
+        "13 https://slow.example:443 : atscap explain -1001",
       ])
   }
 

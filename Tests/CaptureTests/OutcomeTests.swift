@@ -117,7 +117,7 @@ import Wire
     let turns: [Turn] = [
       Self.hello(good.hostLabel), .server(TLS.serverFlight(chain)), .client(TLS.alert(46)),
     ]
-    let time = good.opened.time.microseconds
+    let time = try #require(PacketList(path: capture("pass.pcap")).packets.first).microseconds
     try scratch.write("t.pcap", pcap(exchange(turns).map { Packet($0.ip, microseconds: time) }))
     let trusting = "atscap read t.pcap --ca-file '\(capture("ca.pem"))'"
     #expect(try run(trusting).status == 0 && run(trusting + " --strict").status == 1)

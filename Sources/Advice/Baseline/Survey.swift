@@ -39,7 +39,9 @@ package struct Survey {
     _ observation: Observation, judgement: Judgement, capture: String, plist: String?
   ) {
     let key = Baseline.Key(observation)
-    guard !observation.isAbandoned || judgement.verdict != .undetermined, hasRoom(for: key) else {
+    // What a server chose counts even if the client then gave up.
+let showsNothing = observation.isAbandoned && observation.negotiation.value == nil
+guard !showsNothing || judgement.verdict != .undetermined, hasRoom(for: key) else {
       return
     }
     let frame = observation.firstStep(.serverHello, from: .server)?.moment ?? observation.opened
@@ -79,7 +81,7 @@ extension Survey.Summary {
       let known = findings[rule]?.finding.status
       if finding.status == .fail && known != .fail || finding.status == .excepted && known == nil {
         findings[rule] = (finding, place)
-      } else if finding.status == .hidden, judgement.verdict == .undetermined, doubt == nil {
+      } else if finding.status == .hidden, judgement.verdict == .undetermined, !observation.isAbandoned, doubt == nil {
         doubt = (finding, place)
       }
     }

@@ -40,6 +40,7 @@ extension Warning.Kind {
     case .hostsHidden: "A log hides the hosts of some connections, as a device's does by default."
     case .passedOver:
       "A folder holds both recordings and reports, and only one kind was read, so that nothing counts twice."
+    case .unreachable: "A TCP connection to port 443 or 80 was refused, or went unanswered."
     case .keyLog: "Secrets given with \(.keyLog) were missing, wrong or unreadable."
     case .probe: "A server was not asked, or gave no certificate."
     case .policy:

@@ -75,9 +75,6 @@ extension FailedHandshake: JSONRecord {
 }
 
 extension UnreachablePort: JSONRecord {
-  /// `api.example.com:443`, or the address where no DNS answer names it.
-  var label: String { Host.authority(name ?? server.address.description, port: server.port) }
-
   package func writeMembers(to json: inout JSONWriter) {
     json.member("host", name)
     json.object("server", members: server.writeMembers)

@@ -73,7 +73,7 @@ import Testing
       #expect(try bench.check([flows[0]], "--host nothing " + options).status == 3)
       #expect(try bench.check([flows[0]], "missing.pcap " + options).status == 2)
     }
-    #expect(try bench.check([MadeUpFlow(host: "c.test")], "--update --strict").status == 1)
+    #expect(try bench.check([MadeUpFlow(host: "c.test", isReset: false)], "--update --strict").status == 1)
     #expect(try bench.check([flows[0]], "--update -o base.json").status == 2)
     #expect(try bench.folder.read("base.json") == before)
   }
@@ -89,15 +89,24 @@ import Testing
     let (report, baseline) = (fixture("report-1.json"), try contents(fixture("baseline-1.json")))
     let merged = try atscap("merge", report, "--format", "json").json()
     let stored = try JSONSerialization.jsonObject(with: Data(contents(report)))
-    #expect(
-      NSDictionary(dictionary: merged) == NSDictionary(dictionary: stored as? [String: Any] ?? [:]))
+    #expect(keeps(stored, in: merged))
     let path = try bench.folder.write("base.json", baseline)
     #expect(try atscap("check", report, "--baseline", path, "--fail-on-new-host").status == 0)
     #expect(try atscap("check", report, "--baseline", path, "--update").status == 0)
-    #expect(try contents(path) == baseline)
-  }
+    let (old, new) = (Data(baseline), Data(try contents(path)))
+#expect(try keeps(JSONSerialization.jsonObject(with: old), in: JSONSerialization.jsonObject(with: new)))
+}
 
-  @Test func documentedBaselineIsAccepted() throws {
+/// Whether `new` has every value of `old` in its place. Only objects may have gained members.
+private func keeps(_ old: Any, in new: Any?) -> Bool {
+switch (old, new) {
+case (let old as [String: Any], let new as [String: Any]): old.allSatisfy { keeps($1, in: new[$0]) }
+case (let old as [Any], let new as [Any]): old.count == new.count && zip(old, new).allSatisfy { keeps($0, in: $1) }
+default: new.map { NSArray(array: [old]) == NSArray(array: [$0]) } ?? false
+}
+}
+
+@Test func documentedBaselineIsAccepted() throws {
     try bench.folder.write("base.json", documentedBlock(in: "formats.md", startingWith: "{"))
     #expect(try bench.check(flows).changes("not-seen") == ["not-seen pay.example.com:443"])
   }

@@ -13,6 +13,8 @@ struct MadeUpFlow {
   var subject: String?
   var serial: UInt8 = 1
   var process: String?
+/// The client resets it, which abandons a handshake.
+var isReset = true
 
   static func http(_ host: String) -> MadeUpFlow { MadeUpFlow(host: host, port: 80) }
 
@@ -55,7 +57,7 @@ struct MadeUpFlow {
     return [
       packet(isUp: true, 0x02, 0, 0), packet(isUp: false, 0x12, 0, 1),
       packet(isUp: true, 0x18, 1, 1, request), reply,
-      packet(isUp: true, 0x14, 1 + request.count, 1 + answer.count),
+      packet(isUp: true, isReset ? 0x14 : 0x10, 1 + request.count, 1 + answer.count),
     ]
   }
 

@@ -117,7 +117,7 @@ import Testing
     (#""flows":1"#, #""flows":0"#, "do not account for"),
     (#""path":[0,1]"#, #""path":[0,2]"#, #""path" must be"#),
     (#""port":443"#, #""port":-1"#, #""port" must be"#),
-    (#""not_judged":0}}"#, "", "a.json:4: is cut short"),
+    (#""failed_handshakes":0}}"#, "", "a.json:4: is cut short"),
   ])
   func refusesDamage(old: String, new: String, cause: String) throws {
     try bench.atscap("read @pass.pcap --format json -o a.json")
