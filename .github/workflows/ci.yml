@@ -27,13 +27,21 @@ jobs:
       - run: .ci/run
 
   macos:
-    runs-on: macos-26
+    strategy:
+      fail-fast: false
+      matrix:
+        # Below macOS 26 the system has no RawSpan of its own.
+        os: [macos-15, macos-26]
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+      - name: Choose Xcode 26, which is not the default on macOS 15
+        run: sudo xcode-select --switch "$(printf '%s\n' /Applications/Xcode_26*.app | tail -n 1)"
       - run: scripts/test
       - name: Install, and read a capture
         run: |
           scripts/install --prefix "$RUNNER_TEMP/prefix"
           "$RUNNER_TEMP/prefix/bin/atscap" read --strict --ca-file captures/ca.pem captures/pass.pcap
+          if otool -L "$RUNNER_TEMP/prefix/bin/atscap" | grep CompatibilitySpan; then exit 1; fi
       - run: scripts/check-library

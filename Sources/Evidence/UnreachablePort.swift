@@ -28,7 +28,9 @@ package struct UnreachablePort: Sendable {
 }
 
 extension UnreachablePort {
-/// `api.example.com:443`, or the address where no DNS answer names it.
-  package var label: String { Host.authority(name ?? server.address.description, port: server.port) }
-
+  /// `api.example.com:443`, or the address where no DNS answer names it.
+  package var label: String {
+    Host.authority(name ?? server.address.description, port: server.port)
   }
+
+}

@@ -36,7 +36,8 @@ package struct Warning: Hashable, Sendable {
     /// Whether traffic may have gone unjudged, which a strict run does not let pass.
     package var isDamage: Bool {
       switch self {
-      case .vpn, .rotatedFiles, .unreachable, .nothingToJudge, .notJudged, .passedOver, .keyLog, .probe, .policy,
+      case .vpn, .rotatedFiles, .unreachable, .nothingToJudge, .notJudged, .passedOver, .keyLog,
+        .probe, .policy,
         .baseline:
         false
       default: true

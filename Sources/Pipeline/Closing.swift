@@ -66,9 +66,11 @@ package struct Closing: Sendable {
   }
 
   /// The ports that failed, for a report that has rows for connections only.
-package var unreachableWarnings: [Warning] {
-inputs.flatMap { input in input.unreachablePorts.map { Warning(InputWarning.unreachable($0), file: input.file) } }
-}
+  package var unreachableWarnings: [Warning] {
+    inputs.flatMap { input in
+      input.unreachablePorts.map { Warning(InputWarning.unreachable($0), file: input.file) }
+    }
+  }
 
-package func total(_ count: (InputSummary) -> Int) -> Int { inputs.reduce(0) { $0 + count($1) } }
+  package func total(_ count: (InputSummary) -> Int) -> Int { inputs.reduce(0) { $0 + count($1) } }
 }

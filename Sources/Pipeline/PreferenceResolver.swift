@@ -20,8 +20,8 @@ struct PreferenceResolver {
   private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
   private var held: [ConnectionRecord] = []
   private var heldSince: Int = 0
-/// Later connections wait behind a held one, until the capture proves too long for that.
-private var keepsOrder: Bool = true
+  /// Later connections wait behind a held one, until the capture proves too long for that.
+  private var keepsOrder: Bool = true
 
   init(jury: Jury) { self.jury = jury }
 
@@ -29,16 +29,16 @@ private var keepsOrder: Bool = true
   mutating func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
     if record.observation.hasATSHello { learn(from: record.observation) }
     let isWaitingBehind = keepsOrder && !held.isEmpty
-guard isWaitingBehind || record.judgement.isUnconfirmed else { return passOn(record) }
-if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
-if held.isEmpty { heldSince = System.uptimeMilliseconds }
-held.append(record)
-guard held.count >= Self.heldLimit else { return }
-guard exchange(&keepsOrder, with: false) else { return release(passOn) }
-for record in exchange(&held, with: []) { add(record, passOn: passOn) }
-}
+    guard isWaitingBehind || record.judgement.isUnconfirmed else { return passOn(record) }
+    if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
+    if held.isEmpty { heldSince = System.uptimeMilliseconds }
+    held.append(record)
+    guard held.count >= Self.heldLimit else { return }
+    guard exchange(&keepsOrder, with: false) else { return release(passOn) }
+    for record in exchange(&held, with: []) { add(record, passOn: passOn) }
+  }
 
-mutating func release(_ passOn: (ConnectionRecord) -> Void) {
+  mutating func release(_ passOn: (ConnectionRecord) -> Void) {
     for record in exchange(&held, with: []) { passOn(settle(record) ?? record) }
   }
 
@@ -60,7 +60,8 @@ mutating func release(_ passOn: (ConnectionRecord) -> Void) {
   }
 
   private mutating func settle(_ record: ConnectionRecord) -> ConnectionRecord? {
-    guard record.judgement.isUnconfirmed, let server = Self.server(of: record.observation), let answer = answers.value(for: server)
+    guard record.judgement.isUnconfirmed, let server = Self.server(of: record.observation),
+      let answer = answers.value(for: server)
     else { return nil }
     var observation = record.observation
     observation.answerToATS = answer

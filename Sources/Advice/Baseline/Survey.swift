@@ -40,8 +40,8 @@ package struct Survey {
   ) {
     let key = Baseline.Key(observation)
     // What a server chose counts even if the client then gave up.
-let showsNothing = observation.isAbandoned && observation.negotiation.value == nil
-guard !showsNothing || judgement.verdict != .undetermined, hasRoom(for: key) else {
+    let showsNothing = observation.isAbandoned && observation.negotiation.value == nil
+    guard !showsNothing || judgement.verdict != .undetermined, hasRoom(for: key) else {
       return
     }
     let frame = observation.firstStep(.serverHello, from: .server)?.moment ?? observation.opened
@@ -81,7 +81,9 @@ extension Survey.Summary {
       let known = findings[rule]?.finding.status
       if finding.status == .fail && known != .fail || finding.status == .excepted && known == nil {
         findings[rule] = (finding, place)
-      } else if finding.status == .hidden, judgement.verdict == .undetermined, !observation.isAbandoned, doubt == nil {
+      } else if finding.status == .hidden, judgement.verdict == .undetermined,
+        !observation.isAbandoned, doubt == nil
+      {
         doubt = (finding, place)
       }
     }

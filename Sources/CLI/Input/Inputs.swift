@@ -100,10 +100,10 @@ final class Inputs {
     closing.warnings.insert(contentsOf: warningsAboutReports(), at: 0)
     if !reportCountsUnjudged, use != .showing { closing.warnings += closing.unjudgedWarnings }
     arguments.announce(closing.warnings)
-if use == .reading || use == .merging, [.csv, .ndjson].contains(arguments.format) {
-arguments.announce(closing.unreachableWarnings)
-}
-}
+    if use == .reading || use == .merging, [.csv, .ndjson].contains(arguments.format) {
+      arguments.announce(closing.unreachableWarnings)
+    }
+  }
 
   private func warningsAboutReports() -> [Warning] {
     let stored = pipeline.storedPolicies

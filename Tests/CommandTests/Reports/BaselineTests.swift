@@ -73,7 +73,9 @@ import Testing
       #expect(try bench.check([flows[0]], "--host nothing " + options).status == 3)
       #expect(try bench.check([flows[0]], "missing.pcap " + options).status == 2)
     }
-    #expect(try bench.check([MadeUpFlow(host: "c.test", isReset: false)], "--update --strict").status == 1)
+    #expect(
+      try bench.check([MadeUpFlow(host: "c.test", isReset: false)], "--update --strict").status == 1
+    )
     #expect(try bench.check([flows[0]], "--update -o base.json").status == 2)
     #expect(try bench.folder.read("base.json") == before)
   }
@@ -94,19 +96,23 @@ import Testing
     #expect(try atscap("check", report, "--baseline", path, "--fail-on-new-host").status == 0)
     #expect(try atscap("check", report, "--baseline", path, "--update").status == 0)
     let (old, new) = (Data(baseline), Data(try contents(path)))
-#expect(try keeps(JSONSerialization.jsonObject(with: old), in: JSONSerialization.jsonObject(with: new)))
-}
+    #expect(
+      try keeps(
+        JSONSerialization.jsonObject(with: old), in: JSONSerialization.jsonObject(with: new)))
+  }
 
-/// Whether `new` has every value of `old` in its place. Only objects may have gained members.
-private func keeps(_ old: Any, in new: Any?) -> Bool {
-switch (old, new) {
-case (let old as [String: Any], let new as [String: Any]): old.allSatisfy { keeps($1, in: new[$0]) }
-case (let old as [Any], let new as [Any]): old.count == new.count && zip(old, new).allSatisfy { keeps($0, in: $1) }
-default: new.map { NSArray(array: [old]) == NSArray(array: [$0]) } ?? false
-}
-}
+  /// Whether `new` has every value of `old` in its place. Only objects may have gained members.
+  private func keeps(_ old: Any, in new: Any?) -> Bool {
+    switch (old, new) {
+    case (let old as [String: Any], let new as [String: Any]):
+      old.allSatisfy { keeps($1, in: new[$0]) }
+    case (let old as [Any], let new as [Any]):
+      old.count == new.count && zip(old, new).allSatisfy { keeps($0, in: $1) }
+    default: new.map { NSArray(array: [old]) == NSArray(array: [$0]) } ?? false
+    }
+  }
 
-@Test func documentedBaselineIsAccepted() throws {
+  @Test func documentedBaselineIsAccepted() throws {
     try bench.folder.write("base.json", documentedBlock(in: "formats.md", startingWith: "{"))
     #expect(try bench.check(flows).changes("not-seen") == ["not-seen pay.example.com:443"])
   }

@@ -136,9 +136,9 @@ import Testing
 
   @Test func strictFailsOnUndeterminedHostsAndDamage() throws {
     #expect(try check([modern], after: [modern]).status == 0)
-var open = modern
-open.isReset = false
-let result = try bench.check([open], "--strict")
+    var open = modern
+    open.isReset = false
+    let result = try bench.check([open], "--strict")
     #expect(result.status == 1)
     #expect(try result.changes("regression") == ["undetermined a.test:443 cert-trust"])
     try bench.folder.write("cut.pcap", Array(contents(capture("pass.pcap")).dropLast(5)))

@@ -13,8 +13,8 @@ struct MadeUpFlow {
   var subject: String?
   var serial: UInt8 = 1
   var process: String?
-/// The client resets it, which abandons a handshake.
-var isReset = true
+  /// The client resets it, which abandons a handshake.
+  var isReset = true
 
   static func http(_ host: String) -> MadeUpFlow { MadeUpFlow(host: host, port: 80) }
 
