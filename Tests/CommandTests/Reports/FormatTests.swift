@@ -127,7 +127,7 @@ import Testing
       [.http("radio.example.org"), MadeUpFlow(host: "a.test", version: 0x0301, port: 444)])
     let line = "read ./a:1.pcapng b.pcapng --plist \(bench.folder["ü#1/Info.plist"])"
     #expect(Set(try values("uri", line)) == ["a%3A1.pcapng", "b.pcapng", "%C3%BC%231/Info.plist"])
-    #expect(try values("startLine", line) == ["17"])
+    #expect(Set(try values("startLine", line)) == ["1", "17"])
     try bench.record("moved.pcapng", [MadeUpFlow(host: "b.test"), .http("a.test")])
     #expect(
       try values("atscap/v1", "read a:1.pcapng")
