@@ -6,7 +6,8 @@ import Wire
 extension Baseline {
   /// Refuses any member that it does not know, which an update would otherwise drop.
   package init(json bytes: [UInt8]) throws(InputError) {
-    let json = try JSONObject(JSONReader.parse(bytes), as: "the baseline")
+    let root = try JSONReader.parse(bytes)
+    let json = try JSONObject(root, as: "the baseline")
     guard !json.has("connections") else {
       throw InputError("is a report, not a baseline")
     }
@@ -16,8 +17,13 @@ extension Baseline {
         "has schema \(schema), but this atscap reads schema \(Self.schemaVersion)"
           + (schema > Self.schemaVersion ? "; use a newer atscap" : ""))
     }
-    try json.allow(only: ["schema", "os", "plist", "hosts"])
+    try json.allow(only: ["schema", "os", "plist", "settings", "hosts"])
     self.init(profile: try json.require("os", json.profile), plist: try json.string("plist"))
+    _ = try json.object("settings")
+    for program in root["settings"]?.members ?? [] {
+      _ = try JSONObject(program.value, as: "a program's settings")
+      settings[program.key] = program.value.content
+    }
     guard json.has("hosts") else {
       throw InputError("the baseline lacks \"hosts\"", line: json.line)
     }
@@ -35,9 +41,12 @@ extension Baseline {
   /// Sorted, with one fact on each line.
   package var json: String {
     let listed = hosts.sorted { $0.key < $1.key }.map { key, record in record.node(for: key) }
+    let programs = settings.sorted { $0.key < $1.key }.map { Node.Member($0.key, $0.value) }
     let root = Node(members: [
       "schema": .integer(Self.schemaVersion), "os": .string(profile.id),
-      "plist": plist.map { .string($0) }, "hosts": .array(listed),
+      "plist": plist.map { .string($0) },
+      "settings": programs.isEmpty ? nil : .dictionary(programs),
+      "hosts": .array(listed),
     ])
     return root.prettyJSON + "\n"
   }

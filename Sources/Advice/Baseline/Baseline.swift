@@ -1,5 +1,6 @@
 import ATS
 import Evidence
+import PropertyList
 import Wire
 
 /// What a team has accepted of its app's traffic. It holds nothing that differs between two
@@ -73,6 +74,8 @@ package struct Baseline: Equatable, Sendable {
   /// The name of the plist or app that it was judged under.
   package var plist: String?
   package var hosts: [Key: Record] = [:]
+  /// The ATS keys of each program's Info.plist. Empty without a plist, and in a baseline from 1.0.0.
+  package var settings: [String: Node] = [:]
 
   package init(profile: Profile, plist: String? = nil) {
     self.profile = profile

@@ -13,6 +13,7 @@ package struct BaselineChange: Sendable {
   package enum Kind: String, Sendable {
     case newFailure = "new-failure"
     case newException = "new-exception"
+    case weakerSettings = "weaker-settings"
     case lowerVersion = "lower-tls-version"
     case forwardSecrecyLost = "forward-secrecy-lost"
     case handshakeFailed = "handshake-failed"
@@ -34,6 +35,7 @@ package struct BaselineChange: Sendable {
   /// What the baseline has, and what the recordings show.
   package enum Difference: Sendable {
     case newHost, notSeen
+    case weakerSettings(Weakening, plist: String)
     case newFinding, sameFinding, nowExcepted, expired
     case fixed(wasFailure: Bool)
     case unconfirmed(wasFailure: Bool)
@@ -51,9 +53,19 @@ package struct BaselineChange: Sendable {
   package var place: Survey.Place?
   package var note: Baseline.Note = Baseline.Note()
 
+  /// Where the settings became weaker, for a change that is about them.
+  package var setting: (plist: String, line: Int?)? {
+    if case .weakerSettings(let weakening, let plist) = difference {
+      (plist, weakening.line)
+    } else {
+      nil
+    }
+  }
+
   package var kind: Kind {
     switch difference {
     case .newHost: .newHost
+    case .weakerSettings: .weakerSettings
     case .notSeen: .notSeen
     case .newFinding: isFailure ? .newFailure : .newException
     case .sameFinding: isFailure ? .knownFailure : .knownException
@@ -80,6 +92,7 @@ package struct BaselineChange: Sendable {
   private var lead: Wording? {
     func past(_ wasFailure: Bool) -> String { wasFailure ? "failed" : "needed an exception" }
     return switch difference {
+    case .weakerSettings(let weakening, _): "\(weakening.message)"
     case .newHost: "The baseline lacks this host."
     case .notSeen: "Not in this recording."
     case .newFinding: isFailure ? "Newly fails." : "Newly needs an exception."

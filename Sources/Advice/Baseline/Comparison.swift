@@ -1,5 +1,6 @@
 import ATS
 import Evidence
+import PropertyList
 import Wire
 
 /// Recordings held against a baseline: what changed, and the baseline that would record it.
@@ -20,6 +21,9 @@ package struct Comparison {
     package var connectionCount: Int = 0
     package var isUndetermined: Bool = false
     package var changes: [BaselineChange] = []
+
+    /// A host and its port, or the plist that has become weaker.
+    package var label: String { changes.first?.setting?.plist ?? key.label }
   }
 
   /// Every host of either side, in order.
@@ -44,6 +48,15 @@ package struct Comparison {
       }
       hosts.append(result)
     }
+  }
+
+  /// Adds what `plist` allows that the `earlier` settings did not. No port is concerned, so it is 0.
+  package mutating func addWeakenings(of plist: InfoPlist, at path: String, since earlier: Node) {
+    let changes = Weakening.all(in: plist, since: earlier).map {
+      BaselineChange(effect: .regression, difference: .weakerSettings($0, plist: path))
+    }
+    guard !changes.isEmpty else { return }
+    hosts.insert(HostResult(key: Baseline.Key(host: nil, port: 0), changes: changes), at: 0)
   }
 
   package func count(of effect: BaselineChange.Effect) -> Int {

@@ -13,7 +13,7 @@ extension Command {
   static let check: Command = Command(
     name: "check", operands: "FILE...", summary: "Fail only on what is worse than a baseline.",
     details:
-      "A FILE is a capture, a JSON report, a folder of them, or - for standard input. Worse is a newly failing host or rule, a newly needed exception, a lower TLS version, forward secrecy lost, or an entry past its expiry date. --os defaults to the baseline's. Reports keep their verdicts unless --plist, --os, --assume or --probe is given.",
+      "A FILE is a capture, a JSON report, a folder of them, or - for standard input. Worse is a newly failing host or rule, a newly needed exception, a lower TLS version, forward secrecy lost, a --plist that allows more, or an entry past its expiry date. --os defaults to the baseline's. Reports keep their verdicts unless --plist, --os, --assume or --probe is given.",
     options: [.baseline, .against, .update, .failOnNewHost] + Option.policy + Option.traffic
       + Option.probing
       + [.strict]
@@ -157,12 +157,27 @@ private struct Check {
     options.isPartial =
       Option.narrowing.contains(where: arguments.has)
       || closing.warnings.contains(where: \.isDamage)
+    var comparison = Comparison(survey, against: baseline?.hosts ?? [:], options: options)
+    if let known = baseline?.settings, !known.isEmpty {
+      for (name, program) in Self.programs(of: traffic).reversed() {
+        let earlier = known[name] ?? Node(.dictionary([]))
+        comparison.addWeakenings(of: program.plist, at: program.path, since: earlier)
+      }
+    }
     var report = CheckReport(
-      Comparison(survey, against: baseline?.hosts ?? [:], options: options),
+      comparison,
       policy: traffic.policy, closing: closing, baselinePath: Files.displayName(path))
     report.isStrict = options.isStrict
     report.canUpdate = !arguments.has(.against)
     return report
+  }
+
+  /// The programs that `--plist` gives, under the names that a baseline knows them by.
+  private static func programs(of traffic: Inputs) -> [(name: String, program: Component)] {
+    (traffic.jury.app?.components ?? []).enumerated().map { index, program in
+      let name = program.plist.executable ?? program.plist.bundleID ?? String(index)
+      return (index == 0 ? "(app)" : name, program)
+    }
   }
 
   /// A change of policy moves verdicts without any change in the traffic.
@@ -190,6 +205,11 @@ private struct Check {
     var updated = Baseline(
       profile: report.policy.profile, plist: report.policy.plist.map(Files.lastComponent))
     updated.hosts = report.comparison.updatedHosts
+    let settings = Self.programs(of: traffic).map { name, program in
+      (name, Node(.dictionary(program.plist.transportSecurityByDevice.compactMap(\.self))))
+    }
+    // A stored report does not hold the settings that it was judged under.
+    updated.settings = settings.isEmpty ? baseline?.settings ?? [:] : Dictionary(settings) { $1 }
     let json = updated.json
     // What could not be read again, such as a file over the limits, is never written.
     do { _ = try Baseline(json: Array(json.utf8)) } catch {

@@ -24,11 +24,11 @@ extension CheckReport {
     let isOpen =
       host.isUndetermined || host.changes.contains { [.unconfirmed, .notSeen].contains($0.effect) }
     var subject = Digest.Subject(
-      name: host.key.label, result: effect?.rawValue ?? (isOpen ? "undetermined" : "unchanged"),
+      name: host.label, result: effect?.rawValue ?? (isOpen ? "undetermined" : "unchanged"),
       standing: isOpen ? .open : .passed)
     if effect == .regression, isUpdated { subject.result = "recorded" }
     if effect == .regression, !isUpdated { subject.standing = .failed }
-    subject.connectionCount = host.connectionCount
+    subject.connectionCount = host.changes.first?.setting == nil ? host.connectionCount : nil
     subject.items = host.changes.map { item(for: $0, of: host.key) }
     return subject
   }
@@ -48,6 +48,10 @@ extension CheckReport {
     item.key = change.finding?.status.rawValue ?? change.rule?.id
     item.file = change.place?.capture ?? baselinePath
     item.frame = change.place?.frame
+    if let setting = change.setting {
+      item.file = setting.plist
+      item.line = setting.line
+    }
     if let finding = change.finding, let place = change.place {
       item.frame = nil
       item.locate(finding, capture: place.capture, plist: place.plist)

@@ -44,9 +44,9 @@ extension CheckReport {
     json.member("rule", change.rule?.id)
     json.member("message", message(of: change, for: key))
     json.member("remedy", change.remedy?.text)
-    json.member("file", change.place?.capture)
+    json.member("file", change.setting?.plist ?? change.place?.capture)
     json.member("frame", change.finding?.frame ?? change.place?.frame)
-    json.member("line", change.finding?.line)
+    json.member("line", change.setting?.line ?? change.finding?.line)
     json.member("reason", change.note.reason)
     json.member("expires", change.note.expiry?.date)
   }

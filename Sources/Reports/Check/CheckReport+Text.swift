@@ -43,7 +43,7 @@ extension CheckReport {
     guard comparison.count(of: effect) > 0 else { return }
     page.heading(title, style: style)
     for host in comparison.hosts where host.changes.contains(where: { $0.effect == effect }) {
-      page.paragraph(host.key.label, indent: 2, hanging: 2, style: .bold)
+      page.paragraph(host.label, indent: 2, hanging: 2, style: .bold)
       for change in host.changes where change.effect == effect {
         let words = [message(of: change, for: host.key)] + change.note.sentences
         page.paragraph(
@@ -51,6 +51,9 @@ extension CheckReport {
           hanging: 2)
         guard effect == .regression, !isUpdated else { continue }
         if let remedy = change.remedy?.text { page.paragraph(remedy, indent: 6) }
+        if let line = change.setting?.line {
+          page.paragraph("line \(line)", indent: 6, style: .dim)
+        }
         guard let place = change.place else { continue }
         let frame = (change.finding?.frame ?? place.frame).map { ", frame \($0)" } ?? ""
         page.paragraph(place.capture + frame, indent: 6, style: .dim)

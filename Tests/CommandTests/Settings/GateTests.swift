@@ -134,4 +134,39 @@ import Testing
     #expect(try project.run(Self.suggest + ". --apply --host none").status == 3)
     #expect(try project.scratch.read("Info.plist") == Project.plist(Project.optedOut))
   }
+
+  static let cleartext = "<key>NSExceptionAllowsInsecureHTTPLoads</key><true/>"
+  static let subdomains = "<key>NSIncludesSubdomains</key><true/>"
+  static let pinned =
+    "<key>NSPinnedDomains</key><dict><key>a.test</key><dict><key>NSPinnedCAIdentities</key><array/></dict></dict>"
+
+  @Test(arguments: [
+    ("", Project.optedOut, "turns ATS off"),
+    (
+      Project.optedOut + "<key>NSAllowsLocalNetworking</key><true/>", Project.optedOut,
+      "turns ATS off"
+    ),
+    (Project.entry("a.test"), Project.entry("a.test", cleartext + subdomains), "the subdomains of"),
+    (Project.entry("198.51.100.0/24"), Project.entry("198.51.100.0/23"), "Cleartext HTTP is now"),
+    (
+      Project.entry("a.test", "<key>NSExceptionMinimumTLSVersion</key><string>TLSv1.3</string>"),
+      "", "TLS 1.2 is now"
+    ),
+    (Project.optedOut + Project.entry("a.test", ""), Project.optedOut, "Cleartext HTTP is now"),
+    (pinned, "", "No pins"),
+    (Project.entry("a.test", cleartext + subdomains), Project.entry("b.a.test"), nil),
+    (Project.optedOut, Project.entry("a.test"), nil), ("", Project.entry("localhost"), nil),
+  ]) func checkNoticesWeakerSettings(before: String, after: String, words: String?) throws {
+    let project = try project(before)
+    let check =
+      "atscap check CAPTURES/pass.pcap --ca-file CAPTURES/ca.pem --plist . --baseline b.json"
+    #expect(try project.run(check + " --update").status == 0)
+    try project.scratch.write("Info.plist", Project.plist(after))
+    let result = try project.run(check + " --format json")
+    #expect(result.status == (words == nil ? 0 : 1))
+    if let words {
+      #expect(result.output.contains("weaker-settings") && result.output.contains(words))
+    }
+    #expect(try project.run("\(check) --update && \(check)").status == 0)
+  }
 }
