@@ -6,6 +6,7 @@ import Wire
 struct LogEntry {
   /// A header is looked for in this much of a line.
   private static let headerLimit: Int = 400
+  private static let headerWordLimit: Int = 14
 
   /// Nil for a message alone, and for the later lines of a long one.
   private(set) var process: ProcessIdentity?
@@ -52,7 +53,8 @@ struct LogEntry {
   }
 
   private mutating func readWords(_ header: String) {
-    let words = header.split(whereSeparator: \.isWhitespace)
+    // Splitting by character would take longer than all the rest of a line's reading.
+    let words = header.utf8.split { $0 <= UInt8(ascii: " ") }.prefix(Self.headerWordLimit).map(Substring.init)
     // After `2026-03-02`, or after `Mar 2` in the syslog of a device.
     guard let clock = words.prefix(3).firstIndex(where: Self.isClock), clock > 0 else { return }
     time = Timestamp(zoned: "\(words[0]) \(words[clock])")
@@ -61,8 +63,8 @@ struct LogEntry {
       // Thread, level, activity, pid, time to live, and then `process:`.
       let fields = Array(rest)
       guard fields.count > 5, let pid = Int(fields[3]) else { return }
-      let name = fields[5...].joined(separator: " ").prefix { $0 != ":" }
-      process = ProcessIdentity(name: String(name), pid: pid)
+      let name = fields[5...].joined(separator: " ").utf8.prefix { $0 != UInt8(ascii: ":") }
+      process = ProcessIdentity(name: String(decoding: name, as: UTF8.self), pid: pid)
       return
     }
     if clock == 2 || Self.wordsBeforeProcess.contains(rest.first ?? "") { rest = rest.dropFirst() }
