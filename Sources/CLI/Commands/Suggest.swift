@@ -14,7 +14,7 @@ extension Command {
     name: "suggest", operands: "FILE...",
     summary: "Print the narrowest ATS settings for the traffic in captures.",
     details:
-      "A FILE is a capture or a JSON report. With --plist it starts from the app's settings, without NSAllowsArbitraryLoads. The settings go to standard output; what changed, and what no key can fix, to standard error.",
+      "A FILE is anything that read takes. With --plist it starts from the app's settings, without NSAllowsArbitraryLoads. The settings go to standard output; what changed, and what no key can fix, to standard error.",
     options: [.diff, .apply] + Option.policy + Option.traffic + Option.probing
       + Option.reporting(formats: [.xml, .json, .expo]),
     examples: [

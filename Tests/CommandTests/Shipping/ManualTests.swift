@@ -10,7 +10,7 @@ import Testing
     let result = try shell(
       "atscap" + commands[0].dropFirst("scripts/run".count), in: repository.path)
     #expect(result.status == 1)
-    let shown = try documentedBlock(in: "../README.md", startingWith: "captures/demo.pcapng:")
+    let shown = try documentedBlock(in: "../README.md", startingWith: "captures/iphone.pcapng:")
     for part in shown.split(separator: "  …\n") { #expect(result.output.contains(part)) }
   }
 
