@@ -57,7 +57,7 @@ struct Judged: Sendable {
   }
 
   private func writeDigest(as format: Reports.Format) {
-    feed(DigestReporter(policy: policy, isStrict: true) { Written.digest($0, as: format) })
+    feed(DigestReporter(policy: policy, isStrict: true, format: format) { Written.digest($0, as: format) })
   }
 
   private func readBack(_ json: [UInt8]) {

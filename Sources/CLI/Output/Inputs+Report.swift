@@ -80,7 +80,7 @@ extension Inputs {
       let page = HTMLReporter(output: output, policy: policy) { suggester?.suggestion }
       return ObservedReporter(page) { suggester?.add($0) }
     default:
-      return DigestReporter(policy: policy, isStrict: arguments.has(.strict)) {
+      return DigestReporter(policy: policy, isStrict: arguments.has(.strict), format: arguments.format) {
         destination.write($0, as: arguments.format)
       }
     }

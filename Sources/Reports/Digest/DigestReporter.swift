@@ -12,20 +12,24 @@ package final class DigestReporter: ConnectionReporter {
     var rule: Finding.Topic
   }
 
-  /// A row holds the findings of many connections, so each is kept with its own files.
-  private static let itemLimit: Int = 8 * HostTable.rowLimit
+  /// More rows than fit into a Markdown report.
+  private static let markdownDetailLimit: Int = 2000
 
   private let policy: PolicySummary
   private let isStrict: Bool
+  /// How many hosts of each verdict have their findings put into words.
+  private let detailLimit: Int
   private let deliver: (Digest) -> Void
   private var table: HostTable = HostTable()
+  /// A row holds the findings of many connections, so each is kept with its own files.
   private var items: [Sighting: Digest.Item] = [:]
   private var listedCounts: [Verdict: Int] = [:]
 
   /// When strict, undetermined hosts and damaged input are failures.
-  package init(policy: PolicySummary, isStrict: Bool, deliver: @escaping (Digest) -> Void) {
+  package init(policy: PolicySummary, isStrict: Bool, format: Format, deliver: @escaping (Digest) -> Void) {
     self.policy = policy
     self.isStrict = isStrict
+    detailLimit = format == .markdown ? Self.markdownDetailLimit : 2 * HostTable.rowLimit
     self.deliver = deliver
   }
 
@@ -39,7 +43,7 @@ package final class DigestReporter: ConnectionReporter {
       let key = Sighting(
         host: observation.hostLabel, port: observation.port, finding: finding.status,
         rule: finding.topic)
-      guard items[key] == nil, items.count < Self.itemLimit else { continue }
+      guard items[key] == nil, items.count < 4 * detailLimit else { continue }
       items[key] = item(for: finding, in: record)
     }
   }
@@ -50,8 +54,11 @@ package final class DigestReporter: ConnectionReporter {
     // The table keeps the system's traffic to a host apart from an app's; here they are one.
     let rows = table.rows
     let groups = Dictionary(grouping: rows, by: \.label)
-    digest.subjects = rows.compactMap { row in
-      groups[row.label].flatMap { $0[0] === row ? subject(for: $0) : nil }
+    var counts: [Verdict: Int] = [:]
+    for row in rows {
+      guard let group = groups[row.label], group[0] === row else { continue }
+      counts[row.verdict, default: 0] += 1
+      digest.subjects.append(subject(for: group, isDetailed: counts[row.verdict, default: 0] <= detailLimit))
     }
     digest.subjects += closing.inputs.flatMap(subjects(forPortsIn:))
     digest.headline = headline(closing)
@@ -72,11 +79,12 @@ package final class DigestReporter: ConnectionReporter {
       + others.filter { $0.count > 0 }.map { "; \($0.count) \($0.state)" }.joined() + "."
   }
 
-  private func subject(for rows: [HostTable.Row]) -> Digest.Subject {
+  private func subject(for rows: [HostTable.Row], isDetailed: Bool) -> Digest.Subject {
     let worst = rows[0]
     var subject = Digest.Subject(
       name: worst.label, result: worst.verdict.rawValue, standing: standing(of: worst.verdict))
     subject.connectionCount = rows.reduce(0) { $0 + $1.connectionCount }
+    guard isDetailed else { return subject }
     var seen: Set<Sighting> = []
     for status in [Finding.Status.fail, .excepted, .hidden] {
       for finding in rows.flatMap({ $0.findings(status) }) {
