@@ -8,7 +8,8 @@ package final class EphemeralKey: KeyAgreement {
   package let publicKey: [UInt8]
   private let key: OpaquePointer
 
-  /// Nil for a group other than x25519, x448 and the three NIST curves.
+  /// Nil for a group other than x25519, x448, the three NIST curves and, from OpenSSL 3.5, the
+  /// hybrids with ML-KEM.
   package init?(group: NamedGroup) {
     guard let key = Self.generate(group) else {
       ERR_clear_error()
@@ -25,6 +26,24 @@ package final class EphemeralKey: KeyAgreement {
   deinit { EVP_PKEY_free(key) }
 
   package func sharedSecret(with peerKey: [UInt8]) -> [UInt8]? {
+    group.isPostQuantum ? decapsulate(peerKey) : derive(with: peerKey)
+  }
+
+  private func decapsulate(_ ciphertext: [UInt8]) -> [UInt8]? {
+    let context = EVP_PKEY_CTX_new_from_pkey(nil, key, nil)
+    defer {
+      EVP_PKEY_CTX_free(context)
+      ERR_clear_error()
+    }
+    var secret = [UInt8](repeating: 0, count: publicKey.count)
+    var count = secret.count
+    guard context != nil, EVP_PKEY_decapsulate_init(context, nil) == 1,
+      EVP_PKEY_decapsulate(context, &secret, &count, ciphertext, ciphertext.count) == 1
+    else { return nil }
+    return Array(secret.prefix(count))
+  }
+
+  private func derive(with peerKey: [UInt8]) -> [UInt8]? {
     let peer = EVP_PKEY_new()
     let context = EVP_PKEY_CTX_new(key, nil)
     defer {
@@ -43,13 +62,14 @@ package final class EphemeralKey: KeyAgreement {
     return Array(secret.prefix(count))
   }
 
-  private static let names: [UInt16: (algorithm: String, curve: String?)] = [
-    23: ("EC", "P-256"), 24: ("EC", "P-384"), 25: ("EC", "P-521"), 29: ("X25519", nil),
-    30: ("X448", nil),
+  private static let names: [NamedGroup: (algorithm: String, curve: String?)] = [
+    .secp256r1: ("EC", "P-256"), .secp384r1: ("EC", "P-384"), .secp521r1: ("EC", "P-521"),
+    .x25519: ("X25519", nil), .x448: ("X448", nil), .x25519MLKEM768: ("X25519MLKEM768", nil),
+    .secp256r1MLKEM768: ("SecP256r1MLKEM768", nil),
   ]
 
   private static func generate(_ group: NamedGroup) -> OpaquePointer? {
-    guard let (algorithm, curve) = names[group.rawValue],
+    guard let (algorithm, curve) = names[group],
       let context = EVP_PKEY_CTX_new_from_name(nil, algorithm, nil)
     else { return nil }
     defer { EVP_PKEY_CTX_free(context) }

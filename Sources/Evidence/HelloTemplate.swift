@@ -3,7 +3,7 @@ package struct HelloTemplate: Hashable, Sendable {
   /// Highest first.
   package var versions: [ProtocolVersion]
   package var suites: [CipherSuite]
-  /// The first gets a key share.
+  /// The first gets a key share, and so does the next if that one is post-quantum.
   package var groups: [NamedGroup]
   package var signatureSchemes: [SignatureScheme]
   /// In order. Those that mean nothing for `versions` are left out when the hello is written.

@@ -111,6 +111,8 @@ package struct Negotiation: Equatable, Sendable {
   package var group: NamedGroup?
   /// The scheme that signed the key exchange of TLS 1.2.
   package var signatureScheme: SignatureScheme?
+  /// Whether the server showed that it holds its key. Only a probe checks that.
+  package var signatureResult: SignatureResult?
   package var alpn: String?
   package var hasExtendedMasterSecret: Bool = false
   package var isResumed: Bool = false

@@ -14,9 +14,17 @@ package struct Jury: Sendable {
   /// Empty unless `--os all` was given.
   package let panel: [Judge]
 
-  /// A nil profile means all of them, led by the newest.
+  /// A nil profile means all of them, led by the newest. Device management has one policy on one
+  /// OS, whatever else is given.
   package init(app: App?, profile: Profile? = .newest, assuming given: Assumptions = Assumptions())
   {
+    guard !given.isManagement else {
+      self.app = nil
+      judge = .management
+      summary = PolicySummary(judge, of: nil, coversAllProfiles: false)
+      panel = []
+      return
+    }
     var assumptions = given
     var settings = Settings.none
     if let main = app?.main {

@@ -23,6 +23,8 @@ package final class Pipeline {
     package var prober: Prober?
     /// Also tries the hosts of cleartext loads over https.
     package var probesHTTPS: Bool = false
+    /// Narrows the connections whose servers are asked.
+    package var mayProbe: (Observation) -> Bool = { _ in true }
     package var probeObserver: ProbeObserver = ProbeObserver()
     /// Otherwise a stored report keeps its verdicts, and all sources must share its policy.
     package var judgesReportsAgain: Bool = true
@@ -83,7 +85,7 @@ package final class Pipeline {
       receive(record)
     }
     func take(_ record: ConnectionRecord) {
-      if let probe { probe.add(record, passOn: passOn) } else { passOn(record) }
+      if let probe, request.mayProbe(record.observation) { probe.add(record, passOn: passOn) } else { passOn(record) }
     }
 
     builder.add(request.warnings)

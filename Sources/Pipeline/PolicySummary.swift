@@ -41,6 +41,8 @@ extension PolicySummary {
       + (assumptions.isEmpty ? "" : ", assuming \(assumptions.joined(separator: " and "))")
   }
 
+  package var isManagement: Bool { assumptions.contains { Assumption(rawValue: $0) == .management } }
+
   /// Whether both give the same verdicts, wherever their plists lay.
   package func judgesLike(_ other: PolicySummary) -> Bool {
     profile == other.profile && assumptions == other.assumptions

@@ -17,6 +17,9 @@ package struct Answer: Sendable {
   /// From the latest ServerHello or HelloRetryRequest.
   package var choice: Negotiation?
   package var sentChain: SentChain?
+  var signed: SignedHandshake?
+  /// Whether it answers the hello without X25519MLKEM768, because the whole one got no answer.
+  package var followsStall: Bool = false
   /// Nil when no connection was made.
   package var server: Endpoint?
   package var download: IssuerDownloadAttempt?
@@ -61,7 +64,7 @@ extension Dialer {
     let (observation, chain) = handshake.conclude(server: socket.peer)
     return Answer(
       outcome: hasChosen ? .accepted : outcome(of: handshake, interruption: interruption),
-      observation: observation, choice: handshake.choice, sentChain: chain, server: socket.peer)
+      observation: observation, choice: handshake.choice, sentChain: chain, signed: handshake.signed, server: socket.peer)
   }
 
   private func outcome(of handshake: ClientHandshake, interruption: Socket.Failure?)

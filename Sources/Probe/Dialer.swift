@@ -24,7 +24,7 @@ package struct Dialer: Sendable {
 
   /// The addresses that the guard has seen are the ones dialled: a name is never resolved twice.
   package func connect(to target: Target, by deadline: Deadline) throws(ProbeFailure) -> Socket {
-    let endpoints = try permittedEndpoints(of: target, by: deadline)
+    let endpoints = Self.firstToTry(among: try permittedEndpoints(of: target, by: deadline))
     var failures: [ProbeFailure.Attempt] = []
     for (index, endpoint) in endpoints.enumerated() {
       // A silent address must leave time for the others.
@@ -48,7 +48,8 @@ package struct Dialer: Sendable {
     }
   }
 
-  private func permittedEndpoints(of target: Target, by deadline: Deadline) throws(ProbeFailure)
+  /// Every address of the target that the guard allows, each once.
+  package func permittedEndpoints(of target: Target, by deadline: Deadline) throws(ProbeFailure)
     -> [Endpoint]
   {
     var endpoints = target.endpoints
@@ -57,15 +58,20 @@ package struct Dialer: Sendable {
         Endpoint(address: $0, port: target.port)
       }
     }
+    var seen: Set<Endpoint> = []
     let permitted = endpoints.filter {
-      target.isUsersChoice || addressGuard.objection(to: $0.address) == nil
+      seen.insert($0).inserted && (target.isUsersChoice || addressGuard.objection(to: $0.address) == nil)
     }
     if permitted.isEmpty, let address = endpoints.first?.address,
       let kind = addressGuard.objection(to: address)
     {
       throw .forbidden(address, kind)
     }
-    // The families take turns, in case one of them has no route (RFC 8305 §4).
+    return permitted
+  }
+
+  /// The families take turns, in case one of them has no route (RFC 8305 §4).
+  private static func firstToTry(among permitted: [Endpoint]) -> [Endpoint] {
     let preferred = permitted.filter { $0.address.isV4 == permitted[0].address.isV4 }
     let others = permitted.filter { $0.address.isV4 != permitted[0].address.isV4 }
     let turns = (0..<Self.addressLimit).flatMap { turn in

@@ -27,7 +27,8 @@ import Wire
   @Test func silence() throws {
     let listener = try Listener { $0.waitForClose() }
     try expectUndetermined(listener, "did not answer the hello within 0.3 s", timeout: "0.3")
-    #expect(listener.connectionCount == 1)
+    // Once with X25519MLKEM768, and once without.
+    #expect(listener.connectionCount == 2)
   }
 
   @Test func anotherProtocol() throws {

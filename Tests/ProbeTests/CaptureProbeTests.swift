@@ -28,7 +28,11 @@ import Wire
 
   /// A pcap of three TLS 1.3 connections to the relay, made of one real handshake's bytes.
   func recording() throws -> [UInt8] {
-    _ = try Probed(at: relay.listener.address, ["--no-scan", "--ca-file", PKI.root])
+    var target = try Target(parsing: testHost)
+    target.isUsersChoice = true
+    target.endpoints = [Endpoint(address: loopback, port: relay.listener.port)]
+    let hello = HelloTemplate(policy: Policy(), on: .ios18, assuming: Assumptions())
+    _ = Dialer().send(hello, to: target, by: Deadline(milliseconds: 30_000))
     let (flights, port) = (relay.flights.use { $0 }, relay.listener.port)
     return ByteWriter.build { file in
       for word: UInt32 in [0xA1B2_C3D4, 0x0002_0004, 0, 0, 65535, 101] { file.write(word) }
@@ -82,6 +86,18 @@ import Wire
     #expect(result.prose == "1 0 1")
     #expect(try scratch.read("ats.json").contains(#""tls": "TLS1.3""#))
     #expect(relay.listener.connectionCount == 3)
+  }
+
+  @Test func showProbesOnlyTheConnectionThatItIsAskedFor() throws {
+    let capture = try recording()
+    func show(_ wanted: String) throws -> Run {
+      try run(
+        [executable, "show", "-", wanted, "--ca-file", PKI.root, "--probe", "--probe-private"], input: capture)
+    }
+    #expect(try show("other.example.com").status == 3)
+    #expect(relay.listener.connectionCount == 1)
+    #expect(try show("2").prose.contains("Source probe"))
+    #expect(relay.listener.connectionCount == 2)
   }
 
   @Test func mergeProbesWhatAReportLeftUndetermined() throws {
@@ -189,7 +205,7 @@ import Wire
     }
     let records = try probe([connection(), unanswered, curveless]).records
     #expect(records.map(\.verdict) == [.pass, .pass, .pass])
-    #expect(records.map { $0.observation.negotiation.value?.cipher } == [0x1303, 0x1301, 0x1301])
+    #expect(records.map { $0.observation.negotiation.value?.cipher } == [0x1303, 0x1302, 0x1302])
     #expect(
       records.map { $0.judgement.findings.last?.summary } == [
         "chain probed", "handshake probed", "handshake probed",

@@ -58,6 +58,17 @@ import Wire
     #expect(try offer(profile, turnOff).ja4 == ja4)
   }
 
+  @Test func fromIOS26ItIsApplesRecordedHello() throws {
+    let sent = try offer(.ios26)
+    #expect(sent.ja4 == "t13d1313h2_f57a46bbacb6_7f0f34a4126d")
+    #expect(sent.suites.prefix(7) == [0x1302, 0x1301, 0x1303, 0xC02C, 0xC030, 0xC02B, 0xCCA9])
+    #expect(sent.facts.offersMLKEM)
+    #expect(try !offer(.ios18).facts.offersMLKEM)
+    // With or without ML-KEM in libcrypto, it needs two packets.
+    let template = HelloTemplate(policy: Policy(), on: .ios26, assuming: Assumptions())
+    #expect(handshake(template).takeOutgoing().count > 1460)
+  }
+
   @Test func versionsFollowThePolicyAndTheFloor() throws {
     #expect(try offer(.ios11).highestVersion == .tls12)
     #expect(try offer(.ios18) { $0.minimumVersion = .tls10 }.shape.versions.last == 0x0301)

@@ -86,7 +86,7 @@ import Wire
     }
   }
 
-  @Test func keepsAtMostFourConnectionsOpenAndNoScanMakesOne() throws {
+  @Test func keepsAtMostFourConnectionsOpenAndNoScanMakesTwo() throws {
     let open = Locked((now: 0, most: 0))
     let server = try Listener.scripted(versions: 3...3, suites: [0xC02F], horizon: 64) {
       open.use { $0 = ($0.now + 1, max($0.most, $0.now + 1)) }
@@ -94,7 +94,8 @@ import Wire
       open.use { $0.now -= 1 }
     }
     _ = try Probed(at: server.address, ["--no-scan"])
-    #expect(server.connectionCount == 1)
+    // The second asks as device management would, since this server lacks what that needs.
+    #expect(server.connectionCount == 2)
     _ = try Probed(at: server.address, [])
     #expect(server.connectionCount > 6 && open.use { $0.most } <= 4)
   }

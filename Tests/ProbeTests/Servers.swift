@@ -99,10 +99,10 @@ final class Server {
   /// Suites and groups are always named, because distributions differ in their defaults.
   static func openssl(
     _ identity: Identity = PKI.identity("good-rsa"), suites: String = "ECDHE+AESGCM",
-    options: String = ""
+    options: String = "", program: String = "openssl"
   ) throws -> Server {
     try Server { port, _ in
-      ["openssl", "s_server", "-accept", "127.0.0.1:\(port)", "-cipher", suites + ":@SECLEVEL=0"]
+      [program, "s_server", "-accept", "127.0.0.1:\(port)", "-cipher", suites + ":@SECLEVEL=0"]
         + ["-cert", identity.chain, "-key", identity.key, "-cert_chain", identity.chain]
         + ["-groups", "X25519:P-256"] + options.split(separator: " ").map(String.init)
     }

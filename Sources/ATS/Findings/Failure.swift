@@ -8,7 +8,7 @@ struct Failure: Reason {
     case trustHandler
     case nothing
     /// The system's management traffic has no Info.plist.
-    case noPlist
+    case noPlist(ServerConfiguration?)
   }
 
   let rule: Rule
@@ -34,7 +34,12 @@ struct Failure: Reason {
 }
 
 extension Failure.AppFix {
-  init?(for violation: Violation, in context: RuleContext) {
+  init?(for violation: Violation, of rule: Rule, in context: RuleContext) {
+    if context.isManagementTraffic {
+      // No setting mends a wrong signature.
+      self = .noPlist(violation.layer == .tlsStack && rule == .handshakeSignature ? nil : rule.configuration)
+      return
+    }
     guard let relaxation = violation.relaxation else {
       switch violation.layer {
       case .systemTrust where !context.policy.isStrict: self = .trustHandler
@@ -44,9 +49,7 @@ extension Failure.AppFix {
       return
     }
     let ignoresAddressKeys = context.facts.host.address != nil && context.profile < .ios17
-    if context.isManagementTraffic {
-      self = .noPlist
-    } else if ignoresAddressKeys || relaxation == .legacySuites && context.profile < .ios18 {
+    if ignoresAddressKeys || relaxation == .legacySuites && context.profile < .ios18 {
       self = .onlyArbitraryLoads(context.profile)
     } else if case .minimumVersion(let version) = relaxation {
       let hasFloor = context.profile >= .ios26 && !context.app.allowsLegacyTLS
@@ -69,8 +72,10 @@ extension Failure.AppFix {
       "On \(profile.name) only NSAllowsArbitraryLoads lets it through."
     case .trustHandler: "If the app accepts it in code, add \(.assume(.trustOverride))."
     case .nothing: "Nothing in the app can help."
-    case .noPlist:
-      "No Info.plist relaxes this: by its process, it is the system's management traffic."
+    case .noPlist(let configuration):
+      Wording(
+        joining: "No Info.plist relaxes this for the system's management traffic.",
+        configuration.map { "nginx: \($0.nginx) Apache: \($0.apache). IIS: \($0.iis)." })
     }
   }
 }
@@ -78,7 +83,7 @@ extension Failure.AppFix {
 extension Finding {
   init(_ violation: Violation, of rule: Rule, in context: RuleContext) {
     let nearMiss = violation.relaxation.flatMap { NearMiss(for: $0, in: context) }
-    let appFix = Failure.AppFix(for: violation, in: context)
+    let appFix = Failure.AppFix(for: violation, of: rule, in: context)
     self.init(
       .fail, .rule(rule),
       Failure(rule: rule, violation: violation, appFix: appFix, nearMiss: nearMiss))

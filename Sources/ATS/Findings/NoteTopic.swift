@@ -16,7 +16,9 @@ package enum NoteTopic: String, CaseIterable, Sendable {
   case issuerFetched = "issuer-fetched"
   case clientCertificate = "client-certificate"
   case localHost = "local-host"
-  case exception, https
+  case exception, https, addresses
+  case management = "management-readiness"
+  case largeHello = "large-hello"
 
   package var meaning: Wording {
     switch self {
@@ -46,6 +48,9 @@ package enum NoteTopic: String, CaseIterable, Sendable {
     case .clientCertificate: "The probed server asks for a client certificate."
     case .localHost: "The probed host is a local one, to which ATS does not apply."
     case .exception: "The probed host's present exception is not needed, or would be replaced."
+    case .addresses: "The probed host's addresses do not all answer alike, or were not all asked."
+    case .management: "The probed server serves apps, but OS 27's device management would block it."
+    case .largeHello: "The probed server answers only a hello without the large X25519MLKEM768 key."
     case .https: "How the host of a probed http URL fares over https."
     }
   }

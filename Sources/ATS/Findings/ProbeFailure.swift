@@ -64,7 +64,8 @@ package enum ProbeFailure: Error, Equatable, Reason {
       case .malformed: "the server's handshake is malformed"
       case .tooLong: "the server's handshake is too long to read"
       case .unofferedSuite: "the server chose a suite that was not offered"
-      case .unsupportedGroup(let group): "the server insists on \(group), which atscap lacks"
+      case .unsupportedGroup(let group):
+        "the server insists on \(group), which atscap's libcrypto lacks"
       case .refused(let profile, let alert, let acceptedOther):
         "the server refused \(profile.name)'s hello \(alert.manner), "
           + (acceptedOther ? "but accepted one that ATS would too" : "and every other one")
@@ -101,6 +102,8 @@ package enum ProbeFailure: Error, Equatable, Reason {
     case .unknownName, .unresolved: "Check the name, or give an address with \(.serverAddress)."
     case .unreachable: "Check the port, and that this machine can reach the server."
     case .unanswered: "Try a longer \(.timeout)."
+    case .unsupportedGroup(.x25519MLKEM768):
+      "Apple's client has it from iOS 26. To ask with it, build atscap with OpenSSL 3.5 or later."
     case .notTLS: "Check the URL's scheme and port."
     case .refused: "Check that it serves this name, and does not filter clients."
     default: nil

@@ -16,6 +16,13 @@ package struct Judge: Sendable {
     self.app = app
   }
 
+  /// As OS 27 judges the traffic of device management.
+  package static let management: Judge = {
+    var app = Assumptions()
+    app.isManagement = true
+    return Judge(settings: .deviceManagement, profile: .newest, assuming: app)
+  }()
+
   package func judge(_ observation: Observation) -> Judgement {
     var judgement = judge(Facts(observation))
     for index in judgement.findings.indices {
@@ -70,7 +77,9 @@ package struct Judge: Sendable {
     var settings = app.predatesATS ? .none : settings
     var app = app
     if app.api == .urlSession { app.api = facts.process.api }
-    if profile >= .ios27, facts.process == .deviceManagement {
+    if app.isManagement {
+      settings = .deviceManagement
+    } else if profile >= .ios27, facts.process == .deviceManagement {
       settings = .deviceManagement
       app = Assumptions()
     }

@@ -55,12 +55,16 @@ package enum SystemProcess {
   }
 
   private static let managers: Set<Substring> = names(
-    "mdmd mdmclient profiled remotemanagementd softwareupdated softwareupdateservicesd managedappdistributiond"
-  )
+    """
+    appstoreagent appstored managedappdistributionagent managedappdistributiond ManagedClient
+    ManagedClientAgent mdmclient mdmd mdmuserd profiled profiles RemoteManagementAgent
+    remotemanagementd softwareupdated softwareupdateservicesd teslad XPCAcmeService
+    """
+  ).union(["Setup", "Setup Assistant", "Preferences", "System Settings"])
 
   private static let daemons: Set<Substring> = names(
     """
-    accountsd adprivacyd akd amsaccountsd amsengagementd analyticsd appstoreagent appstored apsd
+    accountsd adprivacyd akd amsaccountsd amsengagementd analyticsd apsd
     askpermissiond assistantd AssetCacheLocatorService bird calaccessd captiveagent cloudd
     cloudphotod commerce CommCenter configd dasd dataaccessd familycircled findmydeviced fmfd gamed
     geod healthd homed identityservicesd imagent itunescloudd itunesstored kernel_task launchd

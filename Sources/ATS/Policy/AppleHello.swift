@@ -1,11 +1,11 @@
 import Evidence
 
 extension HelloTemplate {
-  /// The hello that Apple's client sends under `policy`, without X25519MLKEM768.
+  /// The hello that Apple's client sends under `policy`.
   package init(policy: Policy, on profile: Profile, assuming app: Assumptions) {
     let minimum = policy.effectiveMinimumVersion(on: profile, assuming: app)
     let versions = Self.versions(on: profile).filter { $0 >= minimum }
-    let suites = Self.suiteOrder.filter {
+    let suites = Self.suiteOrder(under: policy, on: profile).filter {
       policy.accepts($0, on: profile) && (minimum < .tls13 || $0.isTLS13)
     }
     let curves: [NamedGroup] = [.secp256r1, .secp384r1, .secp521r1]
@@ -43,6 +43,7 @@ extension HelloTemplate {
           + (profile < .ios26 ? [.padding] : []))
       hasGREASE = true
     }
+    if profile >= .ios26 { groups.insert(.x25519MLKEM768, at: 0) }
     if policy.requiresNIAP { signatureSchemes.removeAll(where: \.usesSHA1) }
     protocols = ["h2", "http/1.1"]
   }
@@ -58,8 +59,18 @@ extension HelloTemplate {
     .rsaPSSSHA384, .rsaPKCS1SHA384, .rsaPSSSHA512, .rsaPKCS1SHA512, .rsaPKCS1SHA1,
   ]
 
+  /// From iOS 26, recorded hellos bring AES-256 forward, and further under ATS than without it.
+  private static func suiteOrder(under policy: Policy, on profile: Profile) -> [CipherSuite] {
+    guard profile >= .ios26 else { return allSuites }
+    let first: [CipherSuite] =
+      policy.allowsLegacySuites
+      ? [.aes256GCM, .chaCha20, .aes128GCM]
+      : [.aes256GCM, .aes128GCM, .chaCha20, .ecdheECDSAAES256GCM, .ecdheRSAAES256GCM]
+    return first + allSuites.filter { !first.contains($0) }
+  }
+
   /// Every suite of `SuiteSet`, most preferred first.
-  private static let suiteOrder: [CipherSuite] = [
+  private static let allSuites: [CipherSuite] = [
     .aes128GCM, .aes256GCM, .chaCha20, .ecdheECDSAAES256GCM, .ecdheECDSAAES128GCM,
     .ecdheECDSAChaCha20, .ecdheRSAAES256GCM, .ecdheRSAAES128GCM, .ecdheRSAChaCha20,
     .ecdheECDSAAES256CBCSHA384, .ecdheECDSAAES128CBCSHA256, .ecdheECDSAAES256CBCSHA,

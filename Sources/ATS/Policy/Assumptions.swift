@@ -5,7 +5,7 @@ package enum Assumption: String, CaseIterable, Sendable {
   case legacyTLS = "legacy-tls"
   case trustOverride = "trust-override"
   case systemTrust = "system-trust"
-  case web, media
+  case web, media, management
 
   /// A clause that follows "says that".
   package var meaning: String {
@@ -18,6 +18,8 @@ package enum Assumption: String, CaseIterable, Sendable {
       "the app has no server-trust handler, so that a hidden certificate which the device accepted passed the system's own checks."
     case .web: "a web view made the loads, so that NSAllowsArbitraryLoadsInWebContent covers them."
     case .media: "AVFoundation made the loads, so that NSAllowsArbitraryLoadsForMedia covers them."
+    case .management:
+      "the loads are those of device management (MDM), which OS 27 holds to the NIAP package and no Info.plist relaxes."
     }
   }
 }
@@ -46,6 +48,8 @@ package struct Assumptions: Equatable, Sendable {
   /// The settings are the app's own, and not just ATS's defaults.
   package var isPlistGiven: Bool = false
   package var api: API = .urlSession
+  /// No app makes the loads: the system does, to manage the device.
+  package var isManagement: Bool = false
   /// Linked against an SDK from before ATS, which therefore never applies.
   package var predatesATS: Bool = false
   /// Linked against an SDK before 17, so that ATS takes every address for a local one.
@@ -65,6 +69,7 @@ package struct Assumptions: Equatable, Sendable {
     case .systemTrust: hasNoTrustHandler
     case .web: api == .web
     case .media: api == .media
+    case .management: isManagement
     }
   }
 
@@ -76,6 +81,7 @@ package struct Assumptions: Equatable, Sendable {
     case .systemTrust: hasNoTrustHandler = true
     case .web: api = .web
     case .media: api = .media
+    case .management: isManagement = true
     case nil: return false
     }
     return true

@@ -46,3 +46,13 @@ extension Profile {
     Timestamp(year: (self < .ios26 ? 2006 : 1999) + rawValue, month: 9, day: 15)
   }
 }
+
+extension Chain {
+  /// The oldest OS that ships a root of this chain, if older ones ship none.
+  package func firstProfileWithRoot(at time: Timestamp) -> Profile? {
+    let first = Profile.allCases.first { profile in
+      paths.contains { $0.trust(on: profile, at: time) != .untrusted(.rootNotShipped) }
+    }
+    return first == Profile.allCases.first ? nil : first
+  }
+}

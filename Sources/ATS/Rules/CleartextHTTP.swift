@@ -5,7 +5,7 @@ extension Rule {
     id: "cleartext-http", title: "Cleartext HTTP", since: .ios9,
     demand: "The load is http:// or ws://, on any port. ATS blocks it before any packet is sent.",
     fix: "Use https.",
-    configuration: ServerConfiguration(nginx: "listen 443 ssl;", apache: "SSLEngine on"),
+    configuration: .https,
     relaxedBy: "NSExceptionAllowsInsecureHTTPLoads = YES in the host's entry.",
     keys: [.allowsInsecureHTTPLoads], errorCodes: [ErrorCode.cleartextBlocked],
     check: .request { context in

@@ -6,7 +6,7 @@ extension Rule {
     demand:
       "The NIAP package is required, and TLS 1.2 was negotiated without the extended master secret.",
     fix: "Enable TLS 1.3 or the extended master secret (RFC 7627) on the server.",
-    configuration: .modernVersions, relaxedBy: withoutNIAP,
+    configuration: .extendedMasterSecret, relaxedBy: withoutNIAP,
     keys: [.requiresNIAP, .exceptionRequiresNIAP],
     check: .handshake { context, negotiation in
       guard context.policy.requiresNIAP, negotiation.version == .tls12 else {

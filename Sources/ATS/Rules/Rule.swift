@@ -108,15 +108,3 @@ package final class Rule: Hashable, Sendable {
   static let withoutNIAP: String =
     "NSExceptionRequiresNIAPTLSPackageVersion = none in the host's entry."
 }
-
-/// The lines of a web server's configuration that satisfy a rule.
-package struct ServerConfiguration: Equatable, Sendable {
-  package let nginx: String
-  package let apache: String
-
-  static let modernVersions: Self = Self(
-    nginx: "ssl_protocols TLSv1.2 TLSv1.3;", apache: "SSLProtocol -all +TLSv1.2 +TLSv1.3")
-  static let modernSuites: Self = Self(
-    nginx: "ssl_ciphers ECDHE+AESGCM:ECDHE+CHACHA20;",
-    apache: "SSLCipherSuite ECDHE+AESGCM:ECDHE+CHACHA20")
-}

@@ -51,6 +51,7 @@ extension Article {
     if let fix = rule.configuration {
       facts.append(Fact(label: "nginx", text: fix.nginx, isCode: true))
       facts.append(Fact(label: "Apache", text: fix.apache, isCode: true))
+      facts.append(Fact(label: "IIS", text: fix.iis))
     }
     facts.append(Fact(label: "In the app", text: rule.relaxedBy))
     related =
@@ -76,6 +77,7 @@ extension Article {
     self.init(
       kind: .assumption, id: assumption.rawValue,
       wording: "\(.assume(assumption)) says that \(assumption.meaning)")
+    if assumption == .management { describeManagement() }
   }
 
   init(_ rule: AuditRule) {

@@ -11,8 +11,8 @@ extension Command {
   static let probe: Command = Command(
     name: "probe", operands: "HOST[:PORT]|URL...", summary: "Ask servers what ATS would get.",
     details:
-      "It says whether an app can connect, why not, and the least exception that works, and lists the chain, its pins and the suites that the server accepts. - reads hosts from standard input; -v adds the result of every setting.",
-    options: Option.policy + [.targets, .connect, .noScan, .timeout, .probePrivate, .strict]
+      "It says whether an app can connect, why not, and the least exception that works, and lists the chain, its pins and the suites that the server accepts. Several servers get one row each. - reads hosts from standard input; -v gives every detail, and the result of every setting.",
+    options: Option.policy + [.targets, .connect, .allAddresses, .noScan, .timeout, .probePrivate, .strict]
       + Option.everyFormat,
     examples: [
       ("atscap probe api.example.com", "Can an app connect, and if not, why?"),
@@ -24,14 +24,16 @@ extension Command {
         "atscap probe --targets hosts.txt --plist Demo.app --no-scan",
         "Check every host that the app uses."
       ),
+      ("atscap probe --targets mdm.txt --assume management", "Are these servers ready for OS 27's device management?"),
     ]
   ) { arguments throws(InputError) in
-    let (targets, jury) = (try arguments.targets(), try arguments.jury())
+    let targets = try arguments.targets()
+    let jury = try arguments.jury()
     var probe = ServerProbe(
       prober: try arguments.prober(inspector: arguments.inspector()), jury: jury)
-    (probe.scansSuites, probe.triesEverySetting) = (
-      !arguments.has(.noScan), arguments.has(.verbose)
-    )
+    probe.scansSuites = !arguments.has(.noScan)
+    probe.triesEverySetting = arguments.has(.verbose)
+    probe.triesEveryAddress = arguments.has(.allAddresses)
     let destination = try Destination(arguments, alsoRead: jury.app?.plistPaths ?? [])
     var done = 0
     let progress = arguments.probeObserver.progress
@@ -63,6 +65,8 @@ extension Option {
   fileprivate static let connect: Option = Option(
     name: "connect", value: .text("ADDRESS:PORT"),
     help: "Connect here instead of resolving the host. Without a port, the host's own is used.")
+  fileprivate static let allAddresses: Option = Option(
+    name: "all-addresses", help: "Ask every address of each host, and report those that differ.")
   fileprivate static let noScan: Option = Option(
     name: "no-scan", help: "Do not list every version and suite, which takes many connections.")
 }

@@ -11,7 +11,7 @@ extension Command {
     name: "show", operands: "FILE HOST-OR-ID", summary: "Show one connection's handshake in full.",
     details:
       "Give a connection's id from a JSON or CSV report, or a host, host:port, pattern or server address. Of several connections the worst is shown, and the others' ids are listed.",
-    options: Option.policy + [.keylog, .process, .filter, .requests, .strict, .pem]
+    options: Option.policy + [.keylog, .process, .filter, .requests, .strict, .pem] + Option.probing
       + [.format([.text, .json]), .output, .quiet, .color],
     examples: [
       ("atscap show trace.pcapng pay.example.com", "Why would this host be blocked?"),
@@ -33,6 +33,7 @@ extension Command {
     }
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let wanted = WantedConnection(arguments.operands[1], needsChain: arguments.has(.pem))
+    traffic.request.mayProbe = wanted.matches
     guard let detail = try wanted.find(in: traffic) else {
       return traffic.closing.hasUnreadableInput ? .unusable : .nothingToJudge
     }
@@ -99,7 +100,7 @@ private struct WantedConnection {
     return nil
   }
 
-  private func matches(_ observation: Observation) -> Bool {
+  func matches(_ observation: Observation) -> Bool {
     if let id = Int(word) { return observation.id == id }
     return selection.includes(observation, captureNamesProcesses: false)
       || [observation.server.description, observation.server.address.description]

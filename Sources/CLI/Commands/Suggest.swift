@@ -32,6 +32,9 @@ extension Command {
   ) { arguments throws(InputError) in
     let jury = try arguments.jury()
     let change = try PlistChange(arguments, app: jury.app)
+    guard !jury.judge.app.isManagement else {
+      throw arguments.usageError("no Info.plist governs device management; read and probe give the server's fix")
+    }
     let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
     traffic.request.probesHTTPS = true
     let destination = try Destination(arguments, alsoRead: traffic.paths)

@@ -1,6 +1,7 @@
 import ATS
 import AppBundle
 import Cryptography
+import Evidence
 import Pipeline
 import Platform
 import Text
@@ -39,6 +40,10 @@ extension Arguments {
   func jury(for app: App? = nil) throws(InputError) -> Jury {
     let profile = try profile()
     let assumptions = try assumptions()
+    if assumptions.isManagement {
+      let unused: [Option] = (has(.plist) ? [.plist] : []) + (profile == .newest ? [] : [.os])
+      announce(unused.map { Warning(CommandWarning.optionNotForManagement($0)) })
+    }
     if let app { return Jury(app: app, profile: profile, assuming: assumptions) }
     return Jury(app: try self.app(), profile: profile, assuming: assumptions)
   }

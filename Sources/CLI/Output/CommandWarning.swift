@@ -8,6 +8,7 @@ import Wire
 /// What a command notices about its options and its result.
 enum CommandWarning: WarningCause {
   case optionNeedsPackets(Option)
+  case optionNotForManagement(Option)
   case judgedAgain(from: PolicySummary, to: PolicySummary)
   case noApps
 
@@ -27,7 +28,7 @@ enum CommandWarning: WarningCause {
 
   var kind: Warning.Kind {
     switch self {
-    case .optionNeedsPackets, .judgedAgain: .policy
+    case .optionNeedsPackets, .optionNotForManagement, .judgedAgain: .policy
     case .noApps: .nothingToJudge
     case .baselineProfile, .baselinePlist, .baselineNotWritten, .baselineEntriesUnused: .baseline
     case .noOwnConnection, .noProcessesNamed, .everyAppUsed, .hostsOverLimit,
@@ -40,6 +41,8 @@ enum CommandWarning: WarningCause {
     switch self {
     case .optionNeedsPackets(let option):
       "--\(option.name) has no effect on a report, which holds no packets; give it with the capture"
+    case .optionNotForManagement(let option):
+      "--\(option.name) has no effect with --assume management, which judges as OS 27 does, with no Info.plist"
     case .judgedAgain(let stored, let now):
       "a report made under \(stored.phrase) was judged again under \(now.phrase); give all of --plist, --os and --assume that apply"
     case .noApps: "holds no app, Xcode project, Info.plist or Expo configuration"

@@ -68,7 +68,7 @@ extension Inputs {
       options.processes = policy.processes
       options.isSelectionImplied = policy.areProcessesImplied
       options.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
-      options.trafficArguments = arguments.operands.contains("-") ? nil : repeating
+      options.trafficArguments = arguments.operands.contains("-") || policy.isManagement ? nil : repeating
       return TextReporter(page: destination.page, policy: policy, options: options)
     case .json: return JSONReporter(output: output, policy: policy)
     case .ndjson: return NDJSONReporter(output: output)

@@ -32,6 +32,7 @@ package final class ClientHandshake {
   /// From the latest ServerHello or HelloRetryRequest.
   package private(set) var choice: Negotiation?
   package private(set) var receivedByteCount: Int = 0
+  package private(set) var signed: SignedHandshake?
 
   private let template: HelloTemplate
   private let makeKey: (NamedGroup) -> (any KeyAgreement)?
@@ -39,13 +40,14 @@ package final class ClientHandshake {
   private let dissector: TCPDissector
   private let moment: Moment
   private var particulars: HelloTemplate.Particulars
-  private var key: (any KeyAgreement)?
+  private var keys: [any KeyAgreement] = []
+  private var serverRandom: [UInt8] = []
   private var transcript: [UInt8] = []
   private var outgoing: [UInt8] = []
   private var hasRetried: Bool = false
   private var hasServerHello: Bool = false
   private var deframer: RecordDeframer = RecordDeframer()
-  private var assembler: MessageAssembler = MessageAssembler()
+  private var messages: ServerMessages = ServerMessages()
   private var record: [UInt8] = []
 
   /// `randomBytes` are 64: the client random, then the session id.
@@ -61,7 +63,7 @@ package final class ClientHandshake {
     particulars = HelloTemplate.Particulars(
       serverName: serverName, random: Array(randomBytes.prefix(32)),
       sessionID: Array(randomBytes.suffix(32)))
-    if template.highestVersion == .tls13 { key = template.groups.first.flatMap(makeKey) }
+    if template.highestVersion == .tls13 { keys = template.groupsWithShares.compactMap(makeKey) }
     sendHello()
   }
 
@@ -105,7 +107,8 @@ package final class ClientHandshake {
   private func end(_ reason: Ending) { ending = ending ?? reason }
 
   private func sendHello() {
-    particulars.keyShare = key.map { ($0.group, $0.publicKey) }
+    particulars.keyShares = keys.map { ($0.group, $0.publicKey) }
+    particulars.answersRetryRequest = hasRetried
     let message = template.message(particulars)
     transcript += message
     let record = ByteWriter.build { record in
@@ -119,19 +122,37 @@ package final class ClientHandshake {
 
   /// Whole records go to the dissector one by one, so that the secret is there before it is needed.
   private func take(recordOfType type: ContentType) {
-    var hellos: [[UInt8]] = []
-    if type == .handshake, !hasServerHello {
-      record.withReader {
-        _ = assembler.receive($0.dropFirst(5)) { type, body in
-          if type == .serverHello { hellos.append(body.array) }
-        }
+    var needsRetry = false
+    for message in messages.receive(record, type: type, crypto: observer.crypto) where ending == nil {
+      if hasServerHello {
+        take(message.type, afterHello: message.body)
+      } else if message.type == .serverHello {
+        needsRetry = take(hello: message.body)
       }
     }
-    var needsRetry = false
-    for body in hellos where !hasServerHello && ending == nil { needsRetry = take(hello: body) }
     record.withReader { dissector.receive($0, from: .responder, at: moment) }
     if needsRetry { sendHello() }
     if let reason = dissector.serverEnding { end(reason) }
+  }
+
+  /// Keeps the message that the server signs.
+  private func take(_ type: HandshakeType, afterHello body: [UInt8]) {
+    guard signed == nil, let choice else { return }
+    if let cipher = messages.keys?.cipher {
+      guard type == .certificateVerify else { return addToTranscript(type, body) }
+      let hash = observer.crypto.digest(cipher.hash, transcript)
+      signed = body.withReader { try? SignedHandshake(certificateVerify: $0, transcriptHash: hash) }
+    } else if type == .serverKeyExchange {
+      let randoms = particulars.random + serverRandom
+      signed = body.withReader { try? SignedHandshake(serverKeyExchange: $0, of: choice, randoms: randoms) }
+    }
+  }
+
+  private func addToTranscript(_ type: HandshakeType, _ body: [UInt8]) {
+    transcript += ByteWriter.build {
+      $0.write(type.rawValue)
+      $0.writeVector(lengthBytes: 3) { $0.write(bytes: body) }
+    }
   }
 
   /// Returns whether the hello must be sent again.
@@ -142,22 +163,21 @@ package final class ClientHandshake {
     }
     choice = hello.negotiation
     hasServerHello = !hello.isRetryRequest
+    serverRandom = Array(body.dropFirst(2).prefix(32))
     guard hello.negotiation.version == .tls13 || hello.isRetryRequest else { return false }
-    guard key != nil, let hash = AEAD(suite: hello.negotiation.cipher)?.hash else {
+    guard template.highestVersion == .tls13, let cipher = AEAD(suite: hello.negotiation.cipher) else {
       end(.malformed)
       return false
     }
+    let hash = cipher.hash
     if hello.isRetryRequest {
       // The first hello stands in the transcript as its hash (RFC 8446 §4.4.1).
       let header = [HandshakeType.messageHash.rawValue, 0, 0, UInt8(hash.byteCount)]
       transcript = header + observer.crypto.digest(hash, transcript)
     }
-    transcript += ByteWriter.build {
-      $0.write(HandshakeType.serverHello.rawValue)
-      $0.writeVector(lengthBytes: 3) { $0.write(bytes: body) }
-    }
+    addToTranscript(.serverHello, body)
     if hello.isRetryRequest { return prepareRetry(for: hello.negotiation.group, body: body) }
-    deriveSecret(peerKey: hello.keyShare.map { Array(body[$0]) } ?? [], hash: hash)
+    deriveSecret(peerKey: hello.keyShare.map { Array(body[$0]) } ?? [], cipher: cipher)
     return false
   }
 
@@ -167,9 +187,9 @@ package final class ClientHandshake {
     if hasRetried || particulars.cookie?.count ?? 0 > Self.cookieByteLimit { end(.malformed) }
     hasRetried = true
     if let group, ending == nil {
-      key = makeKey(group)
+      keys = [makeKey(group)].compactMap { $0 }
       if !template.groups.contains(group) { end(.malformed) }
-      if key == nil { end(.unsupportedGroup(group)) }
+      if keys.isEmpty { end(.unsupportedGroup(group)) }
     }
     return ending == nil
   }
@@ -186,7 +206,9 @@ package final class ClientHandshake {
   }
 
   /// RFC 8446 §7.1, as far as the server's handshake traffic secret.
-  private func deriveSecret(peerKey: [UInt8], hash: HashFunction) {
+  private func deriveSecret(peerKey: [UInt8], cipher: AEAD) {
+    let hash = cipher.hash
+    let key = keys.first { $0.group == choice?.group }
     let random = particulars.random.withReader { bytes in
       var input = bytes
       return try? ClientRandom(parsing: &input)
@@ -200,7 +222,8 @@ package final class ClientHandshake {
     }
     let early = crypto.extract(hash, salt: [], from: Array(repeating: 0, count: hash.byteCount))
     let handshake = crypto.extract(hash, salt: derive(early, "derived", []), from: shared)
-    observer.keyLog.add(
-      secret: derive(handshake, "s hs traffic", transcript), of: .server, for: random)
+    let secret = derive(handshake, "s hs traffic", transcript)
+    observer.keyLog.add(secret: secret, of: .server, for: random)
+    messages.keys = TrafficKeys(secret: secret, cipher: cipher, crypto: crypto)
   }
 }

@@ -7,12 +7,19 @@ extension HelloTemplate {
     var serverName: String?
     var random: [UInt8]
     var sessionID: [UInt8]
-    var keyShare: (group: NamedGroup, key: [UInt8])?
+    var keyShares: [(group: NamedGroup, key: [UInt8])] = []
+    var answersRetryRequest: Bool = false
     /// The body of a HelloRetryRequest's cookie extension.
     var cookie: [UInt8]?
   }
 
   private static let grease: (first: UInt16, second: UInt16) = (0x2A2A, 0xCACA)
+
+  /// With its group and length.
+  private static let mlkemShareByteCount: Int = 4 + 1216
+
+  /// The first group, and after a post-quantum one the next too.
+  var groupsWithShares: [NamedGroup] { Array(groups.prefix(groups.first?.isPostQuantum == true ? 2 : 1)) }
 
   /// The handshake message, with its header (RFC 8446 §4.1.2).
   func message(_ particulars: Particulars) -> [UInt8] {
@@ -66,14 +73,21 @@ extension HelloTemplate {
       return isTLS13 ? vector(1, bytes([CompressionAlgorithm.zlib.rawValue])) : nil
     case .supportedVersions: return isTLS13 ? vector(1, greased(versions.map(\.rawValue))) : nil
     case .pskKeyExchangeModes: return isTLS13 ? vector(1, [1]) : nil  // psk_dhe_ke
-    case .keyShare:
-      guard let (group, key) = particulars.keyShare else { return nil }
-      // The answer to a HelloRetryRequest holds the one share that was asked for.
-      let decoy = hasGREASE && group == groups.first ? greased([]) + vector(2, [0]) : []
-      return vector(2, decoy + bytes([group.rawValue]) + vector(2, key))
+    case .keyShare: return isTLS13 ? vector(2, keyShares(particulars)) : nil
     case .renegotiationInfo: return vector(1, [])  // No earlier handshake
     default: return []
     }
+  }
+
+  private func keyShares(_ particulars: Particulars) -> [UInt8] {
+    let shares = particulars.keyShares.flatMap { bytes([$0.group.rawValue]) + vector(2, $0.key) }
+    // The answer to a HelloRetryRequest holds only the share that was asked for.
+    guard hasGREASE, !particulars.answersRetryRequest else { return shares }
+    // Where no ML-KEM key can be made, the decoy takes its room, so that a server which cannot
+    // read a hello of that size is still found out.
+    let lacksMLKEM = groups.first == .x25519MLKEM768 && particulars.keyShares.first?.group != .x25519MLKEM768
+    let decoy = [UInt8](repeating: 0, count: 1 + (lacksMLKEM ? Self.mlkemShareByteCount : 0))
+    return greased([]) + vector(2, decoy) + shares
   }
 
   private func greased(_ values: [UInt16]) -> [UInt8] {

@@ -101,7 +101,8 @@ package final class CaptureProbe {
       if question.kind == .preference, answer.isPlainRefusal { return nil }
       return answer.shortfall(of: question.label).map { .inVain(host: question.label, $0) }
     }
-    return (skips + failures).map { Warning($0) }
+    let stalled = Set(answers.filter(\.value.followsStall).map(\.key.label))
+    return (skips + failures + stalled.sorted().map(ProbeWarning.stalled)).map { Warning($0) }
   }
 
   private static let namedLimit: Int = 5
@@ -196,6 +197,7 @@ package final class CaptureProbe {
     observation.chainSource = .probe
     observation.probedAt = answer.observation.opened.time
     if var negotiation = observation.negotiation.value {
+      negotiation.signatureResult = probed.signatureResult
       negotiation.externalSCTCount = probed.externalSCTCount
       negotiation.externalSCTsAreKnown = probed.externalSCTsAreKnown
       observation.negotiation = .seen(negotiation)

@@ -25,9 +25,21 @@ struct Diagnosis {
   /// Why there is no verdict on the server at all.
   var failure: ProbeFailure? { judgement.findings.first?.reason as? ProbeFailure }
 
+  /// How OS 27's device management would fare. Nil when the server gave no answer.
+  func forManagement() -> Judgement? {
+    guard failure == nil else { return nil }
+    if judge.app.isManagement { return judgement }
+    // A server that chose something stricter than the app needs would choose it again.
+    if judgement.verdict != .fail, let seen = handshake?.observation {
+      let again = Judge.management.judge(seen)
+      if again.verdict != .fail { return again }
+    }
+    return Diagnosis(session, under: .management).judgement
+  }
+
   /// The least entry whose own hello gets through and passes when judged again.
   func leastException() -> ProbeResult.Exception? {
-    guard judgement.verdict == .fail, handshake != nil else { return nil }
+    guard judgement.verdict == .fail, handshake != nil, !judge.app.isManagement else { return nil }
     return ProbeResult.Exception(least: judge.widestAllowance, under: judge) { allowance in
       let variant = Variant(allowance, for: host, under: judge)
       let answer = session.answer(to: variant.hello(for: host))

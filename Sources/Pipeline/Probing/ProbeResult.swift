@@ -59,10 +59,20 @@ package struct ProbeResult: Sendable {
   package var https: Judgement?
 
   package var server: Endpoint?
+  /// When the server answered.
+  package var time: Timestamp = .epoch
   package var negotiation: Negotiation?
   package var chain: Chain?
   package var attempts: [Attempt] = []
   package var scan: SuiteScan?
+  /// Whether it has X25519MLKEM768. Like the next two, nil when that is not known.
+  package var hasPostQuantum: Bool?
+  /// How OS 27's device management would judge it.
+  package var management: Judgement?
+  /// Negative once the leaf has expired.
+  package var daysUntilExpiry: Int?
+  /// When every address was asked. The other fields then describe the worst.
+  package var addresses: [AddressResult] = []
 
   package init(host: String, port: UInt16, judgement: Judgement) {
     self.host = host
@@ -71,6 +81,21 @@ package struct ProbeResult: Sendable {
   }
 
   package var verdict: Verdict { judgement.verdict }
+
+  /// Lowest first. Without a scan, only what was negotiated.
+  package var versions: [ProtocolVersion] {
+    (scan?.versions.map(\.version) ?? [negotiation?.version].compactMap { $0 }).sorted()
+  }
+
+  /// The summaries of the findings that decide a verdict other than `pass`.
+  package var reasons: [String] {
+    let deciding = [Finding.Status.fail, .hidden, .excepted].first { status in
+      judgement.findings.contains { $0.status == status }
+    }
+    return judgement.findings.filter { $0.status == deciding }.map(\.summary)
+  }
+
+
   package var label: String { (https == nil ? "" : "http://") + Host.authority(host, port: port) }
 }
 
@@ -94,8 +119,9 @@ package struct ProbeReport: Sendable {
         Warning(ProbeWarning.scanInterrupted(host: result.label, $0))
       }
     }
+    let isAnyReached = results.contains { $0.hasPostQuantum != nil }
     let isEmpty = results.allSatisfy { $0.failure != nil }
-    return scans + (isEmpty ? [Warning(nothingToJudge: "no host could be reached")] : [])
+    return scans + (isEmpty ? [Warning(nothingToJudge: isAnyReached ? "no host could be asked" : "no host could be reached")] : [])
   }
 
   package var worstFirst: [ProbeResult] {

@@ -6,6 +6,7 @@ import Text
 enum ProbeWarning: WarningCause {
   case skipped(ProbeSkip, hosts: [String], hasMore: Bool, connectionCount: Int)
   case inVain(host: String, Wording)
+  case stalled(host: String)
   case scanInterrupted(host: String, ProbeFailure)
 
   var kind: Warning.Kind { .probe }
@@ -15,6 +16,7 @@ enum ProbeWarning: WarningCause {
     case .skipped(let reason, let hosts, let hasMore, let count):
       "--probe: skipped \(counted(count, "connection")) to \(hosts.joined(separator: ", "))\(hasMore ? " and others" : ""): \(reason.explanation)"
     case .inVain(let host, let shortfall): "--probe: \(host): \(shortfall.text)"
+    case .stalled(let host): "--probe: \(host): \(ProbeNote.stalledOnLargeHello.words.message.text)"
     case .scanInterrupted(let host, let failure):
       "\(host): the list of suites may be incomplete: \(failure.cause.text)"
     }

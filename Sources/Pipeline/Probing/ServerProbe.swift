@@ -8,7 +8,11 @@ import Wire
 /// The whole examination of a server that `atscap probe` makes.
 package struct ServerProbe: Sendable {
   static let expiryWarningDays: Int = 30
+  /// How many of one host's addresses are asked, and how many of those at once.
+  static let addressLimit: Int = 32
+  static let parallelAddressLimit: Int = 4
 
+  package var triesEveryAddress: Bool = false
   package var scansSuites: Bool = true
   package var triesEverySetting: Bool = false
   private let prober: Prober
@@ -28,6 +32,31 @@ package struct ServerProbe: Sendable {
   }
 
   private func examine(_ target: Target) -> ProbeResult {
+    guard triesEveryAddress else { return examine(server: target) }
+    let deadline = Deadline(milliseconds: prober.dialer.timeoutMilliseconds)
+    let all: [Endpoint]
+    do { all = try prober.dialer.permittedEndpoints(of: target, by: deadline) } catch {
+      return ProbeResult(target, failure: error, under: jury.judge)
+    }
+    let endpoints = Array(all.prefix(Self.addressLimit))
+    let results = endpoints.parallelMap(threadLimit: Self.parallelAddressLimit) { endpoint in
+      var node = target
+      node.endpoints = [endpoint]
+      return examine(server: node)
+    }
+    var worst = results.reduce(results[0]) { $1.verdict > $0.verdict ? $1 : $0 }
+    worst.addresses = zip(endpoints, results).map(AddressResult.init)
+    if results.contains(where: { $0.failure == nil }) { worst.failure = nil }
+    if AddressResult.groups(in: worst.addresses).count > 1 {
+      worst.judgement.findings.append(Finding(ProbeNote.addressesDiffer(worst.addresses)))
+    }
+    if all.count > endpoints.count {
+      worst.judgement.findings.append(Finding(ProbeNote.addressesLeftOut(count: all.count - endpoints.count)))
+    }
+    return worst
+  }
+
+  private func examine(server target: Target) -> ProbeResult {
     let session = ServerSession(of: target, by: prober)
     let diagnosis = Diagnosis(session, under: jury.judge)
     var result = ProbeResult(host: target.name, port: target.port, judgement: diagnosis.judgement)
@@ -35,14 +64,25 @@ package struct ServerProbe: Sendable {
     result.verdicts = jury.panel.map {
       ($0.profile, Diagnosis(session, under: $0).judgement.verdict)
     }
+    result.hasPostQuantum = session.hasPostQuantum()
+    result.management = diagnosis.forManagement()
     guard let handshake = diagnosis.handshake else { return result }
     result.server = handshake.server
+    result.time = handshake.observation.opened.time
     result.negotiation = handshake.observation.negotiation.value
     result.chain = diagnosis.judgement.chain ?? handshake.observation.chain.value
     result.exception = diagnosis.leastException()
+    if let leaf = result.chain?.path.first, leaf.isReadable {
+      let left = leaf.notAfter.seconds - handshake.observation.opened.time.seconds
+      result.daysUntilExpiry = Int((Double(left) / Double(Timestamp.secondsPerDay)).rounded(.down))
+    }
+    if handshake.followsStall { result.judgement.findings.append(Finding(ProbeNote.stalledOnLargeHello)) }
+    if let management = result.management, management.verdict == .fail, result.verdict != .fail {
+      result.judgement.findings.append(Finding(ProbeNote.unreadyForManagement(management)))
+    }
     result.judgement.findings += notes(on: handshake, result: result, session: session).map(
       Finding.init)
-    if triesEverySetting { result.attempts = diagnosis.attempts() }
+    if triesEverySetting, !jury.judge.app.isManagement { result.attempts = diagnosis.attempts() }
     if scansSuites {
       let scanner = SuiteScanner(
         dialer: prober.dialer, target: session.target, deadline: session.deadline)
@@ -65,9 +105,10 @@ package struct ServerProbe: Sendable {
     result.verdicts = jury.panel.map { ($0.profile, $0.judge(load).verdict) }
     result.port = target.port
     result.https = https
+    result.management = Judge.management.judge(load)
     result.failure = nil
     result.exception = nil
-    if result.verdict == .fail {
+    if result.verdict == .fail, !jury.judge.app.isManagement {
       result.exception = ProbeResult.Exception(least: .all, under: jury.judge) {
         Variant($0, for: target.host, under: jury.judge).judge.judge(load).verdict
       }
@@ -107,5 +148,16 @@ package struct ServerProbe: Sendable {
     let bare = Variant(.none, for: session.target.host, under: jury.judge)
     let answer = session.answer(to: bare.hello(for: session.target.host))
     return answer.outcome == .accepted && bare.judge.judge(answer.observation).verdict == .pass
+  }
+}
+
+extension ProbeResult {
+  fileprivate init(_ target: Target, failure: ProbeFailure, under judge: Judge) {
+    var facts = Facts(Observation(kind: .tls))
+    facts.host = target.host
+    facts.probe = ProbeFacts()
+    facts.probe?.failure = failure
+    self.init(host: target.name, port: target.port, judgement: judge.judge(facts))
+    self.failure = failure
   }
 }

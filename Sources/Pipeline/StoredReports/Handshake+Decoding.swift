@@ -10,6 +10,7 @@ extension Negotiation {
       version: version, cipher: try json.codePoint("cipher").map(CipherSuite.init(rawValue:)))
     group = try json.integer("group").map(NamedGroup.init(rawValue:))
     signatureScheme = try json.codePoint("signature_scheme").map(SignatureScheme.init(rawValue:))
+    signatureResult = try json.choice("handshake_signature")
     alpn = try json.string("alpn")
     hasExtendedMasterSecret = try json.flag("extended_master_secret")
     isResumed = try json.flag("resumed")

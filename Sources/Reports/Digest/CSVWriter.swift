@@ -10,12 +10,14 @@ struct CSVWriter {
 
   /// One row for each item, for each subject without any, and for each error.
   func write(_ digest: Digest) {
-    write(header: "subject,result,connections,level,id,message,remedy,file,line,frame")
+    let further = digest.subjects.first?.details.map(\.name) ?? []
+    let header = "subject,result,connections,level,id,message,remedy,file,line,frame"
+    write(header: ([header] + further).joined(separator: ","))
     for error in digest.errors {
       write(row: [
         .text(error.file), .text("error"), .number(nil), .text("error"), .text(error.id),
         .text(error.message), .text(nil), .text(error.file), .number(nil), .number(nil),
-      ])
+      ] + further.map { _ in .text(nil) })
     }
     for subject in digest.subjects {
       let items: [Digest.Item?] = subject.items.isEmpty ? [nil] : subject.items
@@ -24,7 +26,7 @@ struct CSVWriter {
           .text(subject.name), .text(subject.result), .number(subject.connectionCount),
           .text(item?.level.rawValue), .text(item?.id), .text(item?.message), .text(item?.remedy),
           .text(item?.file), .number(item?.line), .number(item?.frame),
-        ])
+        ] + subject.details.map(\.cell))
       }
     }
   }

@@ -44,6 +44,7 @@ package final class HTMLReporter: ConnectionReporter {
 
   /// Nil when the settings can stay as they are.
   private func advice(_ closing: Closing) -> Markup? {
+    guard !policy.isManagement else { return nil }
     guard let suggestion = suggestion() else {
       return closing.count(of: .fail) > 0 ? Suggestion.absentSection : nil
     }

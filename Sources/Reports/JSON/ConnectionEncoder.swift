@@ -90,6 +90,7 @@ extension Observation {
     guard let chosen = negotiation.value else { return }
     chosen.writeChoices(to: &json)
     json.member("signature_scheme", word: chosen.signatureScheme?.codePoint)
+    json.member("handshake_signature", word: chosen.signatureResult?.rawValue)
     json.member("alpn", chosen.alpn)
     json.member("extended_master_secret", flag: chosen.hasExtendedMasterSecret)
     if !chosen.hasExtendedMasterSecret, chosen.version == .tls12 {

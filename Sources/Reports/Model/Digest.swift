@@ -30,6 +30,8 @@ package struct Digest: Sendable {
     /// Where a page that has headings puts it.
     package var heading: Heading?
     package var items: [Item] = []
+    /// Further columns for CSV, the same in every subject.
+    var details: [(name: String, cell: Cell)] = []
 
     package init(name: String, result: String, standing: Standing) {
       self.name = name

@@ -29,6 +29,8 @@ struct HostTable {
     /// The first of each kind.
     fileprivate(set) var findings: [Finding] = []
     fileprivate(set) var verdicts: [(profile: Profile, verdict: Verdict)] = []
+    /// Set when older systems lack the root.
+    fileprivate(set) var firstProfileWithRoot: Profile?
 
     fileprivate init(_ key: Key) {
       host = key.host
@@ -122,6 +124,11 @@ struct HostTable {
           && (isFull || $0.summary == finding.summary)
       }
       if !isKnown { row.findings.append(finding) }
+    }
+    if !record.verdicts.isEmpty,
+      let first = record.observation.chain.value?.firstProfileWithRoot(at: record.observation.certificateTime)
+    {
+      row.firstProfileWithRoot = max(first, row.firstProfileWithRoot ?? first)
     }
     row.verdicts =
       row.verdicts.isEmpty

@@ -4,7 +4,7 @@ import Text
 
 extension ProbeReport: Report {
   package func writeText(to page: Page, isVerbose: Bool, isQuiet: Bool) {
-    ProbePage(page: page, failuresOnly: isQuiet).write(self)
+    ProbePage(page: page, failuresOnly: isQuiet).write(self, isVerbose: isVerbose)
   }
 
   /// Each server's line was written as its result came.
@@ -19,6 +19,7 @@ extension ProbeReport: Report {
         name: result.label, result: result.verdict.rawValue,
         standing: Digest.Subject.Standing(result.verdict, isStrict: isStrict))
       subject.items = result.judgement.findings.map(item)
+      subject.details = result.details
       return subject
     }
     return digest

@@ -40,6 +40,16 @@ extension ProbeResult {
     }
     negotiation?.writeChoices(to: &json)
     json.member("alpn", negotiation?.alpn)
+    json.member("handshake_signature", word: negotiation?.signatureResult?.rawValue)
+    json.member("post_quantum", hasPostQuantum)
+    json.member("days_until_expiry", daysUntilExpiry)
+    if let management {
+      json.object("management") { json in
+        json.member("verdict", management.verdict.rawValue)
+        json.member("findings", management.findings)
+      }
+    }
+    json.member("addresses", ifAny: addresses)
     if let chain { chain.writeMembers(to: &json) } else { json.member("certificates", [Int]()) }
     writeScan(to: &json)
     guard !attempts.isEmpty else { return }
@@ -52,10 +62,9 @@ extension ProbeResult {
 
   /// Without a scan, the lists hold only what was negotiated.
   private func writeScan(to json: inout JSONWriter) {
-    let versions = scan?.versions.map(\.version) ?? [negotiation?.version].compactMap { $0 }
     let suites = scan?.versions.flatMap(\.suites) ?? [negotiation?.cipher].compactMap { $0 }
     var seen: Set<CipherSuite> = []
-    json.member("versions", versions.sorted().map(\.description))
+    json.member("versions", versions.map(\.description))
     json.member("ciphers", suites.filter { seen.insert($0).inserted }.map(\.rawValue.codePoint))
     guard let scan else { return }
     json.member("scan_error", scan.interruption?.cause.text)
@@ -68,5 +77,18 @@ extension ProbeResult {
         json.member("ats", scan.standing(of: suite, under: list.version).rawValue)
       }
     }
+  }
+}
+
+extension AddressResult: JSONRecord {
+  package func writeMembers(to json: inout JSONWriter) {
+    json.member("address", endpoint.description)
+    json.member("verdict", traits.verdict.rawValue)
+    json.member("reasons", traits.reasons)
+    json.member("versions", traits.versions.map(\.description))
+    json.member("cipher", traits.cipher?.rawValue.codePoint)
+    json.member("sha256", traits.leaf?.sha256)
+    json.member("post_quantum", traits.hasPostQuantum)
+    json.member("management", traits.management?.rawValue)
   }
 }

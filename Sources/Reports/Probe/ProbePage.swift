@@ -16,16 +16,23 @@ struct ProbePage {
     self.failuresOnly = failuresOnly
   }
 
-  func write(_ report: ProbeReport) {
+  /// Several servers get a table, and their details only when `isVerbose`.
+  func write(_ report: ProbeReport, isVerbose: Bool) {
     if !failuresOnly { page.paragraph("\(report.headline) Policy: \(report.policy.caption).") }
+    if report.results.count > 1, !failuresOnly {
+      report.writeTable(to: page)
+      guard isVerbose else {
+        return page.paragraph("-v gives each server's findings, fix, pins and suites.", style: .dim)
+      }
+    }
     for result in report.worstFirst
     where !failuresOnly || result.verdict == .fail || result.failure != nil {
-      writeAnswer(result)
+      writeAnswer(result, allowsExceptions: !report.policy.isManagement)
       if !failuresOnly { writeEvidence(result) }
     }
   }
 
-  private func writeAnswer(_ result: ProbeResult) {
+  private func writeAnswer(_ result: ProbeResult, allowsExceptions: Bool) {
     let answer =
       switch result.verdict {
       case .fail: "WOULD BE BLOCKED"
@@ -44,17 +51,17 @@ struct ProbePage {
         page.paragraph(finding.messageAndRemedy, indent: 6)
       }
     }
-    writeDifferences(result.verdicts)
+    writeDifferences(result)
     if let exception = result.exception {
       writeException(exception, for: result.host)
-    } else if result.verdict == .fail {
+    } else if result.verdict == .fail, allowsExceptions {
       page.paragraph("No entry in NSExceptionDomains is enough by itself.", indent: 2)
     }
   }
 
-  private func writeDifferences(_ verdicts: [(profile: Profile, verdict: Verdict)]) {
-    guard Set(verdicts.map(\.verdict)).count > 1 else { return }
-    page.paragraph("By OS version: " + HostSections.story(of: verdicts), indent: 2, hanging: 4)
+  private func writeDifferences(_ result: ProbeResult) {
+    guard Set(result.verdicts.map(\.verdict)).count > 1 else { return }
+    page.paragraph("By OS version: " + result.story, indent: 2, hanging: 4)
   }
 
   private func writeException(_ exception: ProbeResult.Exception, for host: String) {
@@ -77,9 +84,15 @@ struct ProbePage {
     section("Handshake with \(server)")
     let facts = [
       negotiation.version.name, negotiation.cipher?.description, negotiation.group?.description,
-      negotiation.alpn,
+      negotiation.alpn, negotiation.signatureResult == .valid ? "signature verified" : nil,
     ]
     page.paragraph(facts.compactMap { $0 }.joined(separator: ", "), indent: 4)
+    if let has = result.hasPostQuantum {
+      page.paragraph("Post-quantum key exchange (X25519MLKEM768): \(has ? "yes" : "no")", indent: 4)
+    }
+    if result.addresses.count > 1 {
+      page.paragraph("Addresses asked: " + listed(result.addresses.map(\.endpoint.description), limit: 32), indent: 4, hanging: 2)
+    }
     if !result.attempts.isEmpty { section("Settings tried") }
     for attempt in result.attempts {
       page.row(

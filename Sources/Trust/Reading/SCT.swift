@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// A signed certificate timestamp, as it is sent (RFC 6962 §3.2).
@@ -55,7 +56,7 @@ package struct SCT {
     logID = try input.readSlice(32).array
     milliseconds = try input.read()
     extensions = try input.readVector(lengthBytes: 2).array
-    scheme = Self.schemes[try input.read()]
+    scheme = SignatureAlgorithm(SignatureScheme(rawValue: try input.read()))
     signature = try input.readVector(lengthBytes: 2).array
     try input.expectEnd()
   }
@@ -73,10 +74,4 @@ package struct SCT {
     }
     return SignedData(message: message, scheme: scheme, signature: signature)
   }
-
-  /// RFC 5246 §7.4.1.4.1.
-  private static let schemes: [UInt16: SignatureAlgorithm] = [
-    0x0401: .rsa(.sha256), 0x0501: .rsa(.sha384), 0x0601: .rsa(.sha512), 0x0403: .ecdsa(.sha256),
-    0x0503: .ecdsa(.sha384), 0x0603: .ecdsa(.sha512),
-  ]
 }

@@ -5,6 +5,8 @@ package enum HashAlgorithm: String, Sendable {
   case md2 = "MD2"
   case md4 = "MD4"
   case md5 = "MD5"
+  /// Both, one after the other, as TLS used them before 1.2.
+  case md5AndSHA1 = "MD5-SHA1"
   case sha1 = "SHA1"
   case sha224 = "SHA224"
   case sha256 = "SHA256"
@@ -49,6 +51,12 @@ package enum SignatureAlgorithm: Hashable, Sendable {
     if let named = try HashAlgorithm(parsing: hash) { self = .rsaPSS(named) }
   }
 
+  /// Takes one of TLS's numbers. Nil for a scheme that is not known.
+  package init?(_ scheme: SignatureScheme) {
+    guard let algorithm = Self.byScheme[scheme] else { return nil }
+    self = algorithm
+  }
+
   /// Nil where the scheme takes the whole message.
   package var hash: HashAlgorithm? {
     switch self {
@@ -77,7 +85,7 @@ package enum SignatureAlgorithm: Hashable, Sendable {
       switch hash {
       case .md2: .md2
       case .md4: .md4
-      case .md5: .md5
+      case .md5, .md5AndSHA1: .md5
       case .sha1: .sha1
       case .sha224: .sha224
       case .sha256: .sha256
@@ -87,6 +95,14 @@ package enum SignatureAlgorithm: Hashable, Sendable {
       }
     }
   }
+
+  private static let byScheme: [SignatureScheme: SignatureAlgorithm] = [
+    .rsaPKCS1SHA1: .rsa(.sha1), .rsaPKCS1SHA224: .rsa(.sha224), .rsaPKCS1SHA256: .rsa(.sha256),
+    .rsaPKCS1SHA384: .rsa(.sha384), .rsaPKCS1SHA512: .rsa(.sha512), .ecdsaSHA1: .ecdsa(.sha1),
+    .ecdsaSHA224: .ecdsa(.sha224), .ecdsaSHA256: .ecdsa(.sha256), .ecdsaSHA384: .ecdsa(.sha384),
+    .ecdsaSHA512: .ecdsa(.sha512), .rsaPSSSHA256: .rsaPSS(.sha256), .rsaPSSSHA384: .rsaPSS(.sha384),
+    .rsaPSSSHA512: .rsaPSS(.sha512), .ed25519: .ed25519, .ed448: .ed448,
+  ]
 
   private static let byOID: [OID: SignatureAlgorithm] = [
     "1.2.840.113549.1.1.2": .rsa(.md2), "1.2.840.113549.1.1.3": .rsa(.md4),

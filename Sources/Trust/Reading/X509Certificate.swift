@@ -1,3 +1,4 @@
+import Evidence
 import Wire
 
 /// What a certificate says (RFC 5280 §4.1), before any of it is believed.
@@ -60,6 +61,15 @@ package struct X509Certificate {
     // The serial number, the signature's algorithm, the issuer and the validity come first.
     for _ in 0..<4 { _ = try fields.readContent() }
     return try DistinguishedName.Key(parsing: fields.content(of: .sequence))
+  }
+
+  package var keyKind: KeyKind { key.kind }
+
+  /// Whether its key made `signature`. Nil for `algorithm` is one that is not known.
+  package func check(
+    _ signature: [UInt8], of message: [UInt8], algorithm: SignatureAlgorithm?, services: any TrustServices
+  ) -> SignatureResult {
+    Signer(key, services: services).check(SignedData(message: message, scheme: algorithm, signature: signature))
   }
 
   var isSelfIssued: Bool { subject.key == issuer.key }
