@@ -85,7 +85,11 @@ package final class Pipeline {
       receive(record)
     }
     func take(_ record: ConnectionRecord) {
-      if let probe, request.mayProbe(record.observation) { probe.add(record, passOn: passOn) } else { passOn(record) }
+      if let probe, request.mayProbe(record.observation) {
+        probe.add(record, passOn: passOn)
+      } else {
+        passOn(record)
+      }
     }
 
     builder.add(request.warnings)

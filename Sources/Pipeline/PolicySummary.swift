@@ -41,7 +41,9 @@ extension PolicySummary {
       + (assumptions.isEmpty ? "" : ", assuming \(assumptions.joined(separator: " and "))")
   }
 
-  package var isManagement: Bool { assumptions.contains { Assumption(rawValue: $0) == .management } }
+  package var isManagement: Bool {
+    assumptions.contains { Assumption(rawValue: $0) == .management }
+  }
 
   /// Whether both give the same verdicts, wherever their plists lay.
   package func judgesLike(_ other: PolicySummary) -> Bool {

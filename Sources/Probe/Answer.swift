@@ -64,7 +64,8 @@ extension Dialer {
     let (observation, chain) = handshake.conclude(server: socket.peer)
     return Answer(
       outcome: hasChosen ? .accepted : outcome(of: handshake, interruption: interruption),
-      observation: observation, choice: handshake.choice, sentChain: chain, signed: handshake.signed, server: socket.peer)
+      observation: observation, choice: handshake.choice, sentChain: chain,
+      signed: handshake.signed, server: socket.peer)
   }
 
   private func outcome(of handshake: ClientHandshake, interruption: Socket.Failure?)

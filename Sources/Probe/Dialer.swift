@@ -60,7 +60,8 @@ package struct Dialer: Sendable {
     }
     var seen: Set<Endpoint> = []
     let permitted = endpoints.filter {
-      seen.insert($0).inserted && (target.isUsersChoice || addressGuard.objection(to: $0.address) == nil)
+      seen.insert($0).inserted
+        && (target.isUsersChoice || addressGuard.objection(to: $0.address) == nil)
     }
     if permitted.isEmpty, let address = endpoints.first?.address,
       let kind = addressGuard.objection(to: address)

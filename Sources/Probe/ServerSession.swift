@@ -44,7 +44,8 @@ package final class ServerSession {
       answer.download = inspected.download
       answer.observation.chainSource = .probe
       if var negotiation = answer.observation.negotiation.value {
-        negotiation.signatureResult = answer.checkSignature(by: sent.certificates[0], answering: hello)
+        negotiation.signatureResult = answer.checkSignature(
+          by: sent.certificates[0], answering: hello)
         answer.observation.negotiation = .seen(negotiation)
       }
     }
@@ -57,14 +58,16 @@ package final class ServerSession {
     if hasChosenMLKEM { return true }
     guard answers.values.contains(where: { $0.choice != nil }) else { return nil }
     let choseOlder = answers.contains { hello, answer in
-      hello.highestVersion == .tls13 && answer.outcome == .accepted && answer.choice?.version != .tls13
+      hello.highestVersion == .tls13 && answer.outcome == .accepted
+        && answer.choice?.version != .tls13
     }
     if choseOlder { return false }
     // Without a key to send, a server that has the group asks for one (RFC 8446 §4.1.4).
     var hello = HelloTemplate(versions: [.tls13], suites: [.aes256GCM, .aes128GCM, .chaCha20])
     hello.groups = [.x25519MLKEM768]
     let answer = prober.dialer.send(hello, to: target, by: deadline, needsOnlyChoice: true)
-    return answer.failure != nil && answer.choice == nil ? nil : answer.choice?.group == .x25519MLKEM768
+    return answer.failure != nil && answer.choice == nil
+      ? nil : answer.choice?.group == .x25519MLKEM768
   }
 
   /// Asks again without X25519MLKEM768 when that is what may keep an answer from coming.
@@ -72,7 +75,9 @@ package final class ServerSession {
     var classical = hello
     classical.groups.removeAll(where: \.isPostQuantum)
     var answer = send(mlkemTrouble == nil ? hello : classical, confirmingHangUp: confirmingHangUp)
-    if mlkemTrouble == nil, let trouble = suspectedTrouble(in: answer, to: hello, isConfirmed: confirmingHangUp) {
+    if mlkemTrouble == nil,
+      let trouble = suspectedTrouble(in: answer, to: hello, isConfirmed: confirmingHangUp)
+    {
       let second = send(classical, confirmingHangUp: false)
       if second.outcome == .accepted || trouble == .serverStalls && second.alert != nil {
         mlkemTrouble = trouble
@@ -83,7 +88,9 @@ package final class ServerSession {
     return answer
   }
 
-  private func suspectedTrouble(in answer: Answer, to hello: HelloTemplate, isConfirmed: Bool) -> MLKEMTrouble? {
+  private func suspectedTrouble(in answer: Answer, to hello: HelloTemplate, isConfirmed: Bool)
+    -> MLKEMTrouble?
+  {
     if case .unsupportedGroup(let group) = answer.failure, group.isPostQuantum { return .noKey }
     guard hello.groups.first?.isPostQuantum == true, answer.choice == nil else { return nil }
     return switch answer.outcome {

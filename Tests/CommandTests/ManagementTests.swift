@@ -5,7 +5,8 @@ import Testing
   @Test(arguments: ["text", "json", "html", "markdown", "sarif", "junit"])
   func givesTheServersFixAndNoKey(format: String) throws {
     let result = try atscap(
-      "read", "demo.pcapng", "--ca-file", "ca.pem", "--plist", "demo.plist", "--assume", "management", "--format", format)
+      "read", "demo.pcapng", "--ca-file", "ca.pem", "--plist", "demo.plist", "--assume",
+      "management", "--format", format)
     #expect(result.status == 1)
     #expect(result.errors.contains("--plist has no effect"))
     #expect(result.prose.contains("IIS:"))
@@ -19,6 +20,7 @@ import Testing
 
   @Test(arguments: ["mdm", "MDM", "management"]) func canBeLookedUp(word: String) throws {
     let result = try atscap("explain", word)
-    #expect(result.prose.contains("--assume management") && result.prose.contains("remotemanagement"))
+    #expect(
+      result.prose.contains("--assume management") && result.prose.contains("remotemanagement"))
   }
 }

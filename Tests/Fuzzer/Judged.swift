@@ -57,7 +57,10 @@ struct Judged: Sendable {
   }
 
   private func writeDigest(as format: Reports.Format) {
-    feed(DigestReporter(policy: policy, isStrict: true, format: format) { Written.digest($0, as: format) })
+    feed(
+      DigestReporter(policy: policy, isStrict: true, format: format) {
+        Written.digest($0, as: format)
+      })
   }
 
   private func readBack(_ json: [UInt8]) {

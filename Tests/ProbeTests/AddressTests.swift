@@ -23,7 +23,9 @@ import Wire
   }
 
   @Test func oneStaleNodeFailsTheHostAndIsNamed() throws {
-    let servers = [try Server.openssl(), try Server.openssl(suites: "AES128-SHA", options: "-tls1_2")]
+    let servers = [
+      try Server.openssl(), try Server.openssl(suites: "AES128-SHA", options: "-tls1_2"),
+    ]
     #expect(try probe(servers, everyAddress: false).verdict == .pass)
     let result = try probe(servers)
     #expect(result.verdict == .fail)

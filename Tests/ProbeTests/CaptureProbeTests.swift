@@ -92,7 +92,8 @@ import Wire
     let capture = try recording()
     func show(_ wanted: String) throws -> Run {
       try run(
-        [executable, "show", "-", wanted, "--ca-file", PKI.root, "--probe", "--probe-private"], input: capture)
+        [executable, "show", "-", wanted, "--ca-file", PKI.root, "--probe", "--probe-private"],
+        input: capture)
     }
     #expect(try show("other.example.com").status == 3)
     #expect(relay.listener.connectionCount == 1)

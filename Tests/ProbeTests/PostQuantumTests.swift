@@ -16,18 +16,22 @@ private let modernOpenSSL: String? = {
 private let hasOwnMLKEM = EphemeralKey(group: .x25519MLKEM768) != nil
 
 @Suite(.needs()) struct PostQuantumTests {
-  @Test(.enabled(if: modernOpenSSL != nil, "needs OpenSSL 3.5"), arguments: [
-    "X25519MLKEM768/X25519", "X25519/X25519MLKEM768", "X25519MLKEM768",
-  ])
+  @Test(
+    .enabled(if: modernOpenSSL != nil, "needs OpenSSL 3.5"),
+    arguments: [
+      "X25519MLKEM768/X25519", "X25519/X25519MLKEM768", "X25519MLKEM768",
+    ])
   func findsTheServersSupport(groups: String) throws {
-    let server = try Server.openssl(options: "-tls1_3 -groups " + groups, program: modernOpenSSL ?? "")
+    let server = try Server.openssl(
+      options: "-tls1_3 -groups " + groups, program: modernOpenSSL ?? "")
     let result = try server.probe("--no-scan")
     #expect(result.fields["post_quantum"] as? Bool == true)
     let hasNothingElse = groups == "X25519MLKEM768"
     #expect(result.verdict == (hasNothingElse && !hasOwnMLKEM ? "undetermined" : "pass"))
     let isUsed = result.fields["group"] as? Int == Int(NamedGroup.x25519MLKEM768.rawValue)
     #expect(isUsed == (hasOwnMLKEM && groups.hasPrefix("X25519MLKEM768")))
-    #expect(try server.probe("--no-scan", "--os", "ios18").verdict == (hasNothingElse ? "fail" : "pass"))
+    #expect(
+      try server.probe("--no-scan", "--os", "ios18").verdict == (hasNothingElse ? "fail" : "pass"))
   }
 
   @Test func aServerWithoutItIsSaidToLackIt() throws {
@@ -48,7 +52,8 @@ private let hasOwnMLKEM = EphemeralKey(group: .x25519MLKEM768) != nil
         guard !bytes.isEmpty, peer.write(bytes) else { return }
       }
     }
-    let result = try Probed(at: middlebox.address, ["--ca-file", PKI.root, "--no-scan", "--timeout", "4"])
+    let result = try Probed(
+      at: middlebox.address, ["--ca-file", PKI.root, "--no-scan", "--timeout", "4"])
     #expect(result.verdict == "pass")
     #expect(result.notes == ["large-hello"])
     withExtendedLifetime(server) {}

@@ -22,12 +22,14 @@ import Wire
   }
 
   @Test func cbcAloneServesAppsButNotManagement() throws {
-    try expectUnready(.openssl(suites: "ECDHE-RSA-AES128-SHA", options: "-tls1_2"), by: "cipher-suite")
+    try expectUnready(
+      .openssl(suites: "ECDHE-RSA-AES128-SHA", options: "-tls1_2"), by: "cipher-suite")
   }
 
   @Test(.needs("gnutls-serv")) func soDoesTLS12WithoutTheExtendedMasterSecret() throws {
     try expectUnready(
-      .gnutls(priority: "NORMAL:-VERS-ALL:+VERS-TLS1.2:%NO_SESSION_HASH"), by: "extended-master-secret")
+      .gnutls(priority: "NORMAL:-VERS-ALL:+VERS-TLS1.2:%NO_SESSION_HASH"),
+      by: "extended-master-secret")
   }
 
   @Test func soDoesAHandshakeSignedWithSHA1() throws {
@@ -83,18 +85,27 @@ import Wire
   @Test func severalServersGetOneRowEach() throws {
     let server = try Server.openssl(suites: "ECDHE-RSA-AES128-SHA", options: "-tls1_2")
     func probe(_ options: String...) throws -> [String] {
-      let arguments = [testHost, "other.example.org", "--connect", server.address, "--ca-file", PKI.root]
-      return try run([executable, "probe"] + arguments + options).output.components(separatedBy: "\n")
+      let arguments = [
+        testHost, "other.example.org", "--connect", server.address, "--ca-file", PKI.root,
+      ]
+      return try run([executable, "probe"] + arguments + options).output.components(
+        separatedBy: "\n")
     }
-    let rows = try probe().filter { $0.contains(":443") }.map { $0.split(separator: " ").map(String.init) }
-    #expect(rows.map { Array($0.prefix(5)) } == [
-      ["other.example.org:443", "fail", "1.2", "no", "no"], [testHost + ":443", "pass", "1.2", "no", "no"],
-    ])
+    let rows = try probe().filter { $0.contains(":443") }.map {
+      $0.split(separator: " ").map(String.init)
+    }
+    #expect(
+      rows.map { Array($0.prefix(5)) } == [
+        ["other.example.org:443", "fail", "1.2", "no", "no"],
+        [testHost + ":443", "pass", "1.2", "no", "no"],
+      ])
     #expect(rows.allSatisfy { Int($0[5]) != nil && $0.count > 7 })
     #expect(try !probe().contains { $0.contains("SPKI") })
     #expect(try probe("-v").contains { $0.contains("SPKI") })
     let csv = try probe("--format", "csv")
-    #expect(csv[0].hasSuffix("line,frame,versions,post_quantum,management_ready,days_until_expiry,reason"))
+    #expect(
+      csv[0].hasSuffix("line,frame,versions,post_quantum,management_ready,days_until_expiry,reason")
+    )
     #expect(csv[1].contains(",TLS1.2,no,no,"))
   }
 }

@@ -65,7 +65,10 @@ import Wire
     let entry = #"{"NSExceptionRequiresForwardSecrecy": false}"#
     let path = try scratch.plist(#""NSExceptionDomains": {"\#(testHost)": \#(entry)}"#)
     let excepted = try server.probe("--no-scan", "--plist", path)
-    #expect((excepted.status, excepted.verdict, excepted.notes) == (0, "excepted", ["management-readiness"]))
+    #expect(
+      (excepted.status, excepted.verdict, excepted.notes) == (
+        0, "excepted", ["management-readiness"]
+      ))
     let willing = try Server.openssl(
       suites: "AES128-GCM-SHA256:ECDHE", options: "-tls1_2 -serverpref")
     #expect(try willing.probe("--no-scan", "--plist", path).messages.contains("passes without"))

@@ -112,11 +112,12 @@ import Wire
         #expect("\(again[key] ?? 0)" == "\(fresh[key] ?? 1)")
       }
     }
-    }
+  }
 
   @Test func everyOSSaysWhereTheRootIsMissing() throws {
     let test = try minted("two-logs")
-    let all = try atscap("read", record(test.list("chain")), "--apple-data", appleData(of: test), "--os", "all")
+    let all = try atscap(
+      "read", record(test.list("chain")), "--apple-data", appleData(of: test), "--os", "all")
     #expect(all.prose.includes("It fails before iOS 27: its root is missing."))
   }
 

@@ -37,7 +37,8 @@ extension Failure.AppFix {
   init?(for violation: Violation, of rule: Rule, in context: RuleContext) {
     if context.isManagementTraffic {
       // No setting mends a wrong signature.
-      self = .noPlist(violation.layer == .tlsStack && rule == .handshakeSignature ? nil : rule.configuration)
+      self = .noPlist(
+        violation.layer == .tlsStack && rule == .handshakeSignature ? nil : rule.configuration)
       return
     }
     guard let relaxation = violation.relaxation else {

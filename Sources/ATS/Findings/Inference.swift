@@ -14,7 +14,8 @@ package enum Inference: Sendable {
     let profile = context.profile
     let failsNIAP = context.policy.requiresNIAP && verdict == .fail
     switch context.policy.basis {
-    case _ where failsNIAP && context.isManagementTraffic && !context.app.isManagement: self = .managementTraffic
+    case _ where failsNIAP && context.isManagementTraffic && !context.app.isManagement:
+      self = .managementTraffic
     case .entry(let entry) where failsNIAP && entry.niap == nil: self = .entryTakesNIAP
     case .globalKey(let key)
     where context.app.api != givenAPI && key.key != context.settings.arbitraryLoads?.key:

@@ -13,7 +13,8 @@ extension Rule {
       ATS's check: NSExceptionAllowsInsecureHTTPLoads = YES, which from iOS 13 helps only SHA-224 \
       or a directly trusted leaf. The system's check: only app code.
       """,
-    keys: [.allowsInsecureHTTPLoads, .requiresNIAP, .exceptionRequiresNIAP], errorCodes: ErrorCode.ofAnyCertificate + [-9884, -9885],
+    keys: [.allowsInsecureHTTPLoads, .requiresNIAP, .exceptionRequiresNIAP],
+    errorCodes: ErrorCode.ofAnyCertificate + [-9884, -9885],
     check: .certificate { context, chain, _ in
       let suspects = chain.path.indices.filter {
         chain.path[$0].isReadable && !strongHashes.contains(chain.path[$0].signature)
@@ -55,7 +56,8 @@ extension Rule {
     let hello = HelloTemplate(policy: context.policy, on: context.profile, assuming: context.app)
     for index in chain.path.indices.dropLast() {
       let schemes = chain.path[index + 1].key == .ec ? ecdsaSchemes : rsaSchemes
-      guard let scheme = schemes[chain.path[index].signature], !hello.signatureSchemes.contains(scheme)
+      guard let scheme = schemes[chain.path[index].signature],
+        !hello.signatureSchemes.contains(scheme)
       else { continue }
       return Violation(
         reason: Fault.unoffered(chain.position(index), scheme), layer: .ats, relaxation: .noNIAP,

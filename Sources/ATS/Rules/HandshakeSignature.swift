@@ -12,7 +12,9 @@ extension Rule {
     keys: [.requiresNIAP, .exceptionRequiresNIAP],
     check: .handshake { context, negotiation in
       let scheme = negotiation.signatureScheme
-      if context.policy.requiresNIAP, negotiation.version == .tls12, scheme == .rsaPKCS1SHA1 || scheme == .ecdsaSHA1 {
+      if context.policy.requiresNIAP, negotiation.version == .tls12,
+        scheme == .rsaPKCS1SHA1 || scheme == .ecdsaSHA1
+      {
         return .failed(
           Violation(
             reason: Fault.sha1, layer: .ats, osStatus: ErrorCode.handshakeFailure,
@@ -43,7 +45,9 @@ private enum Fault: Reason {
       Words(
         "wrong handshake signature",
         "The server's signature of the handshake is missing, wrong or of a kind that was not offered, so it has not shown that it holds its certificate's key.",
-        remedy: "Give the server the key that belongs to its certificate, and check what stands before it.")
+        remedy:
+          "Give the server the key that belongs to its certificate, and check what stands before it."
+      )
     case .unchecked:
       Words(
         "handshake signature not checked",

@@ -21,6 +21,7 @@ package struct ServerConfiguration: Equatable, Sendable {
 
   private static func modernVersions(iis: String) -> Self {
     Self(
-      nginx: "ssl_protocols TLSv1.2 TLSv1.3;", apache: "SSLProtocol -all +TLSv1.2 +TLSv1.3", iis: iis)
+      nginx: "ssl_protocols TLSv1.2 TLSv1.3;", apache: "SSLProtocol -all +TLSv1.2 +TLSv1.3",
+      iis: iis)
   }
 }

@@ -2,7 +2,9 @@ import ATS
 
 extension Article {
   /// Other words by which the article on device management is asked for, as stems.
-  static let managementWords: [String] = ["mdm", "devicemanagement", "ddm", "enrolment", "enrollment"]
+  static let managementWords: [String] = [
+    "mdm", "devicemanagement", "ddm", "enrolment", "enrollment",
+  ]
 
   /// From Apple Support 126655.
   mutating func describeManagement() {

@@ -31,7 +31,9 @@ package enum Reference {
     }
     let named = articles.filter { $0.kind != .key }
     let stem = Key.stem(of: text)
-    if Article.managementWords.contains(stem) { return .article(Article(Assumption.management), remark: nil) }
+    if Article.managementWords.contains(stem) {
+      return .article(Article(Assumption.management), remark: nil)
+    }
     if let article = named.first(where: { stems(of: $0).contains(stem) }) {
       return .article(article, remark: nil)
     }

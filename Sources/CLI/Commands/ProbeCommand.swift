@@ -12,7 +12,9 @@ extension Command {
     name: "probe", operands: "HOST[:PORT]|URL...", summary: "Ask servers what ATS would get.",
     details:
       "It says whether an app can connect, why not, and the least exception that works, and lists the chain, its pins and the suites that the server accepts. Several servers get one row each. - reads hosts from standard input; -v gives every detail, and the result of every setting.",
-    options: Option.policy + [.targets, .connect, .allAddresses, .noScan, .timeout, .probePrivate, .strict]
+    options: Option.policy + [
+      .targets, .connect, .allAddresses, .noScan, .timeout, .probePrivate, .strict,
+    ]
       + Option.everyFormat,
     examples: [
       ("atscap probe api.example.com", "Can an app connect, and if not, why?"),
@@ -24,7 +26,10 @@ extension Command {
         "atscap probe --targets hosts.txt --plist Demo.app --no-scan",
         "Check every host that the app uses."
       ),
-      ("atscap probe --targets mdm.txt --assume management", "Are these servers ready for OS 27's device management?"),
+      (
+        "atscap probe --targets mdm.txt --assume management",
+        "Are these servers ready for OS 27's device management?"
+      ),
     ]
   ) { arguments throws(InputError) in
     let targets = try arguments.targets()

@@ -33,7 +33,8 @@ extension Command {
     let jury = try arguments.jury()
     let change = try PlistChange(arguments, app: jury.app)
     guard !jury.judge.app.isManagement else {
-      throw arguments.usageError("no Info.plist governs device management; read and probe give the server's fix")
+      throw arguments.usageError(
+        "no Info.plist governs device management; read and probe give the server's fix")
     }
     let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
     traffic.request.probesHTTPS = true

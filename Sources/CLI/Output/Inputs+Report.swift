@@ -68,7 +68,8 @@ extension Inputs {
       options.processes = policy.processes
       options.isSelectionImplied = policy.areProcessesImplied
       options.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
-      options.trafficArguments = arguments.operands.contains("-") || policy.isManagement ? nil : repeating
+      options.trafficArguments =
+        arguments.operands.contains("-") || policy.isManagement ? nil : repeating
       return TextReporter(page: destination.page, policy: policy, options: options)
     case .json: return JSONReporter(output: output, policy: policy)
     case .ndjson: return NDJSONReporter(output: output)
@@ -80,7 +81,9 @@ extension Inputs {
       let page = HTMLReporter(output: output, policy: policy) { suggester?.suggestion }
       return ObservedReporter(page) { suggester?.add($0) }
     default:
-      return DigestReporter(policy: policy, isStrict: arguments.has(.strict), format: arguments.format) {
+      return DigestReporter(
+        policy: policy, isStrict: arguments.has(.strict), format: arguments.format
+      ) {
         destination.write($0, as: arguments.format)
       }
     }

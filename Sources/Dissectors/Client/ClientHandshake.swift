@@ -123,7 +123,8 @@ package final class ClientHandshake {
   /// Whole records go to the dissector one by one, so that the secret is there before it is needed.
   private func take(recordOfType type: ContentType) {
     var needsRetry = false
-    for message in messages.receive(record, type: type, crypto: observer.crypto) where ending == nil {
+    for message in messages.receive(record, type: type, crypto: observer.crypto) where ending == nil
+    {
       if hasServerHello {
         take(message.type, afterHello: message.body)
       } else if message.type == .serverHello {
@@ -144,7 +145,9 @@ package final class ClientHandshake {
       signed = body.withReader { try? SignedHandshake(certificateVerify: $0, transcriptHash: hash) }
     } else if type == .serverKeyExchange {
       let randoms = particulars.random + serverRandom
-      signed = body.withReader { try? SignedHandshake(serverKeyExchange: $0, of: choice, randoms: randoms) }
+      signed = body.withReader {
+        try? SignedHandshake(serverKeyExchange: $0, of: choice, randoms: randoms)
+      }
     }
   }
 
@@ -165,7 +168,8 @@ package final class ClientHandshake {
     hasServerHello = !hello.isRetryRequest
     serverRandom = Array(body.dropFirst(2).prefix(32))
     guard hello.negotiation.version == .tls13 || hello.isRetryRequest else { return false }
-    guard template.highestVersion == .tls13, let cipher = AEAD(suite: hello.negotiation.cipher) else {
+    guard template.highestVersion == .tls13, let cipher = AEAD(suite: hello.negotiation.cipher)
+    else {
       end(.malformed)
       return false
     }

@@ -19,7 +19,9 @@ extension HelloTemplate {
   private static let mlkemShareByteCount: Int = 4 + 1216
 
   /// The first group, and after a post-quantum one the next too.
-  var groupsWithShares: [NamedGroup] { Array(groups.prefix(groups.first?.isPostQuantum == true ? 2 : 1)) }
+  var groupsWithShares: [NamedGroup] {
+    Array(groups.prefix(groups.first?.isPostQuantum == true ? 2 : 1))
+  }
 
   /// The handshake message, with its header (RFC 8446 §4.1.2).
   func message(_ particulars: Particulars) -> [UInt8] {
@@ -85,7 +87,8 @@ extension HelloTemplate {
     guard hasGREASE, !particulars.answersRetryRequest else { return shares }
     // Where no ML-KEM key can be made, the decoy takes its room, so that a server which cannot
     // read a hello of that size is still found out.
-    let lacksMLKEM = groups.first == .x25519MLKEM768 && particulars.keyShares.first?.group != .x25519MLKEM768
+    let lacksMLKEM =
+      groups.first == .x25519MLKEM768 && particulars.keyShares.first?.group != .x25519MLKEM768
     let decoy = [UInt8](repeating: 0, count: 1 + (lacksMLKEM ? Self.mlkemShareByteCount : 0))
     return greased([]) + vector(2, decoy) + shares
   }

@@ -51,11 +51,15 @@ struct ServerMessages {
     let header = Array(record.prefix(5))
     var content = Array(record.dropFirst(header.count))
     if type == .applicationData, let keys {
-      content = content.withReader { keys.open($0, number: sealedCount, header: header, crypto: crypto) } ?? []
+      content =
+        content.withReader { keys.open($0, number: sealedCount, header: header, crypto: crypto) }
+        ?? []
       sealedCount += 1
       // RFC 8446 §5.2: the content is followed by its true type, and then by padding.
       while content.last == 0 { content.removeLast() }
-      guard content.popLast() == RecordDeframer.Header.ContentType.handshake.rawValue else { return [] }
+      guard content.popLast() == RecordDeframer.Header.ContentType.handshake.rawValue else {
+        return []
+      }
     } else if type != .handshake {
       return []
     }

@@ -95,7 +95,6 @@ package struct ProbeResult: Sendable {
     return judgement.findings.filter { $0.status == deciding }.map(\.summary)
   }
 
-
   package var label: String { (https == nil ? "" : "http://") + Host.authority(host, port: port) }
 }
 
@@ -121,7 +120,12 @@ package struct ProbeReport: Sendable {
     }
     let isAnyReached = results.contains { $0.hasPostQuantum != nil }
     let isEmpty = results.allSatisfy { $0.failure != nil }
-    return scans + (isEmpty ? [Warning(nothingToJudge: isAnyReached ? "no host could be asked" : "no host could be reached")] : [])
+    return scans
+      + (isEmpty
+        ? [
+          Warning(
+            nothingToJudge: isAnyReached ? "no host could be asked" : "no host could be reached")
+        ] : [])
   }
 
   package var worstFirst: [ProbeResult] {

@@ -51,7 +51,8 @@ package struct ServerProbe: Sendable {
       worst.judgement.findings.append(Finding(ProbeNote.addressesDiffer(worst.addresses)))
     }
     if all.count > endpoints.count {
-      worst.judgement.findings.append(Finding(ProbeNote.addressesLeftOut(count: all.count - endpoints.count)))
+      worst.judgement.findings.append(
+        Finding(ProbeNote.addressesLeftOut(count: all.count - endpoints.count)))
     }
     return worst
   }
@@ -76,7 +77,9 @@ package struct ServerProbe: Sendable {
       let left = leaf.notAfter.seconds - handshake.observation.opened.time.seconds
       result.daysUntilExpiry = Int((Double(left) / Double(Timestamp.secondsPerDay)).rounded(.down))
     }
-    if handshake.followsStall { result.judgement.findings.append(Finding(ProbeNote.stalledOnLargeHello)) }
+    if handshake.followsStall {
+      result.judgement.findings.append(Finding(ProbeNote.stalledOnLargeHello))
+    }
     if let management = result.management, management.verdict == .fail, result.verdict != .fail {
       result.judgement.findings.append(Finding(ProbeNote.unreadyForManagement(management)))
     }

@@ -54,7 +54,8 @@ struct LogEntry {
 
   private mutating func readWords(_ header: String) {
     // Splitting by character would take longer than all the rest of a line's reading.
-    let words = header.utf8.split { $0 <= UInt8(ascii: " ") }.prefix(Self.headerWordLimit).map(Substring.init)
+    let words = header.utf8.split { $0 <= UInt8(ascii: " ") }.prefix(Self.headerWordLimit).map(
+      Substring.init)
     // After `2026-03-02`, or after `Mar 2` in the syslog of a device.
     guard let clock = words.prefix(3).firstIndex(where: Self.isClock), clock > 0 else { return }
     time = Timestamp(zoned: "\(words[0]) \(words[clock])")

@@ -14,19 +14,21 @@ struct CSVWriter {
     let header = "subject,result,connections,level,id,message,remedy,file,line,frame"
     write(header: ([header] + further).joined(separator: ","))
     for error in digest.errors {
-      write(row: [
-        .text(error.file), .text("error"), .number(nil), .text("error"), .text(error.id),
-        .text(error.message), .text(nil), .text(error.file), .number(nil), .number(nil),
-      ] + further.map { _ in .text(nil) })
+      write(
+        row: [
+          .text(error.file), .text("error"), .number(nil), .text("error"), .text(error.id),
+          .text(error.message), .text(nil), .text(error.file), .number(nil), .number(nil),
+        ] + further.map { _ in .text(nil) })
     }
     for subject in digest.subjects {
       let items: [Digest.Item?] = subject.items.isEmpty ? [nil] : subject.items
       for item in items {
-        write(row: [
-          .text(subject.name), .text(subject.result), .number(subject.connectionCount),
-          .text(item?.level.rawValue), .text(item?.id), .text(item?.message), .text(item?.remedy),
-          .text(item?.file), .number(item?.line), .number(item?.frame),
-        ] + subject.details.map(\.cell))
+        write(
+          row: [
+            .text(subject.name), .text(subject.result), .number(subject.connectionCount),
+            .text(item?.level.rawValue), .text(item?.id), .text(item?.message), .text(item?.remedy),
+            .text(item?.file), .number(item?.line), .number(item?.frame),
+          ] + subject.details.map(\.cell))
       }
     }
   }

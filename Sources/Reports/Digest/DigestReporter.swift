@@ -26,7 +26,9 @@ package final class DigestReporter: ConnectionReporter {
   private var listedCounts: [Verdict: Int] = [:]
 
   /// When strict, undetermined hosts and damaged input are failures.
-  package init(policy: PolicySummary, isStrict: Bool, format: Format, deliver: @escaping (Digest) -> Void) {
+  package init(
+    policy: PolicySummary, isStrict: Bool, format: Format, deliver: @escaping (Digest) -> Void
+  ) {
     self.policy = policy
     self.isStrict = isStrict
     detailLimit = format == .markdown ? Self.markdownDetailLimit : 2 * HostTable.rowLimit
@@ -58,7 +60,8 @@ package final class DigestReporter: ConnectionReporter {
     for row in rows {
       guard let group = groups[row.label], group[0] === row else { continue }
       counts[row.verdict, default: 0] += 1
-      digest.subjects.append(subject(for: group, isDetailed: counts[row.verdict, default: 0] <= detailLimit))
+      digest.subjects.append(
+        subject(for: group, isDetailed: counts[row.verdict, default: 0] <= detailLimit))
     }
     digest.subjects += closing.inputs.flatMap(subjects(forPortsIn:))
     digest.headline = headline(closing)

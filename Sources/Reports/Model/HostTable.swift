@@ -126,7 +126,8 @@ struct HostTable {
       if !isKnown { row.findings.append(finding) }
     }
     if !record.verdicts.isEmpty,
-      let first = record.observation.chain.value?.firstProfileWithRoot(at: record.observation.certificateTime)
+      let first = record.observation.chain.value?.firstProfileWithRoot(
+        at: record.observation.certificateTime)
     {
       row.firstProfileWithRoot = max(first, row.firstProfileWithRoot ?? first)
     }

@@ -91,7 +91,9 @@ struct ProbePage {
       page.paragraph("Post-quantum key exchange (X25519MLKEM768): \(has ? "yes" : "no")", indent: 4)
     }
     if result.addresses.count > 1 {
-      page.paragraph("Addresses asked: " + listed(result.addresses.map(\.endpoint.description), limit: 32), indent: 4, hanging: 2)
+      page.paragraph(
+        "Addresses asked: " + listed(result.addresses.map(\.endpoint.description), limit: 32),
+        indent: 4, hanging: 2)
     }
     if !result.attempts.isEmpty { section("Settings tried") }
     for attempt in result.attempts {

@@ -44,7 +44,9 @@ extension ProbeResult {
   }
 
   fileprivate var row: Page.Line {
-    let numbers = versions.map { $0 < .tls10 ? $0.description : String($0.description.dropFirst("TLS".count)) }
+    let numbers = versions.map {
+      $0 < .tls10 ? $0.description : String($0.description.dropFirst("TLS".count))
+    }
     let facts = [
       numbers.isEmpty ? nil : numbers.joined(separator: ","), hasPostQuantum.map(Self.word),
       isReadyForManagement.map(Self.word), daysUntilExpiry.map(String.init),

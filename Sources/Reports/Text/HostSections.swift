@@ -170,17 +170,22 @@ struct HostSections {
 
   private func writeDifferences(_ rows: [HostTable.Row]) {
     let entries = rows.map {
-      Entry(label: $0.label, text: Self.story(of: $0.verdicts, firstWithRoot: $0.firstProfileWithRoot), details: [])
+      Entry(
+        label: $0.label, text: Self.story(of: $0.verdicts, firstWithRoot: $0.firstProfileWithRoot),
+        details: [])
     }
     write(entries, under: "DIFFERS BETWEEN OS VERSIONS", style: .yellow)
   }
 
   /// `ios9-18: excepted, ios26-27: fail`
-  static func story(of verdicts: [(profile: Profile, verdict: Verdict)], firstWithRoot: Profile?) -> String {
+  static func story(of verdicts: [(profile: Profile, verdict: Verdict)], firstWithRoot: Profile?)
+    -> String
+  {
     let runs = VerdictRun.runs(in: verdicts).map {
       "\($0.first.id)\($0.first == $0.last ? "" : "-\($0.last.rawValue)"): \($0.verdict.rawValue)"
     }.joined(separator: ", ")
-    guard let firstWithRoot, verdicts.contains(where: { $0.profile < firstWithRoot && $0.verdict == .fail })
+    guard let firstWithRoot,
+      verdicts.contains(where: { $0.profile < firstWithRoot && $0.verdict == .fail })
     else { return runs }
     return "\(runs). It fails before \(firstWithRoot.name): its root is missing."
   }

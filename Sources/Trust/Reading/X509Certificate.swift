@@ -67,9 +67,11 @@ package struct X509Certificate {
 
   /// Whether its key made `signature`. Nil for `algorithm` is one that is not known.
   package func check(
-    _ signature: [UInt8], of message: [UInt8], algorithm: SignatureAlgorithm?, services: any TrustServices
+    _ signature: [UInt8], of message: [UInt8], algorithm: SignatureAlgorithm?,
+    services: any TrustServices
   ) -> SignatureResult {
-    Signer(key, services: services).check(SignedData(message: message, scheme: algorithm, signature: signature))
+    Signer(key, services: services).check(
+      SignedData(message: message, scheme: algorithm, signature: signature))
   }
 
   var isSelfIssued: Bool { subject.key == issuer.key }

@@ -94,7 +94,7 @@ import Testing
     ).output
     let elements = try ReadBack.parse(
       "<body>\(html.replacingOccurrences(of: "<br>", with: "<br/>"))</body>", as: "xml")
-    let own = "body h3 p strong code table thead tbody tr th td br details summary"
+    let own = "body h3 h4 p strong code table thead tbody tr th td br details summary"
     #expect(
       Set(elements.compactMap { $0["tag"] }).subtracting(own.components(separatedBy: " ")) == [])
     #expect(elements.count { $0["text"] == "fail" || $0["text"] == "regression" } == 20)
