@@ -7,7 +7,7 @@ import Wire
 
 /// The command-line tool.
 package enum Tool {
-  static let version: String = "1.0.0"
+  static let version: String = "1.1.0"
   /// For the man page, which must not change with the day on which it is made.
   static let releaseDate: String = "2026-12-25"
 
