@@ -135,7 +135,7 @@ import Wire
       ([], "is empty"),
       (utf8("10:15:04.120 IP 192.0.2.2.50122 > 203.0.113.9.443: Flags [S]\r\n"), "is text"),
       (SavedText.forms(of: "No.\tTime\tSource\n")[6].bytes, "is text"),
-      (SavedText.forms(of: "{\"schema\": 1}")[7].bytes, "save a report as UTF-8"),
+      (SavedText.forms(of: "{\"schema\": 1}")[7].bytes, "has no \"connections\""),
       (utf8("version https://git-lfs.github.com/spec/v1\n"), "Git LFS"),
       (utf8("{\"schema\": 1}"), "has no \"connections\""),
       (utf8("PK\u{3}\u{4}"), "zip archive"), (utf8("bplist00"), "property list"),

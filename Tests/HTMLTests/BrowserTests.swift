@@ -94,7 +94,7 @@ import Wire
         .tab(to: "#search"), .type("pay"), .tab(to: firstHost), .press("Enter"),
         .mentions("#host-name", "pay.example.com:443"),
         .mentions(".finding.fail", "OSStatus -9824"),
-        .mentions(".finding.fail", "Fix: Enable ECDHE"),
+        .mentions(".finding.fail", "Fix: It may only prefer", "Enable ECDHE"),
         .mentions(".rung.client", "ClientHello"), .mentions(".rung.server", "ServerHello"),
         .mentions(".certificate", "CN=pay.example.com"),
         .press("Escape"), .shows("dialog", ""), .shows(":focus", "pay.example.com:443"),
