@@ -1,18 +1,18 @@
 import Wire
 
 /// What a capture or a probe shows of one connection. It says what happened, never what it means.
-package struct Observation: Sendable {
-  package enum Kind: String, Sendable {
+public struct Observation: Equatable, Sendable {
+  public enum Kind: String, Sendable {
     case tls, quic, http
   }
 
-  package enum Outcome: String, Sendable {
+  public enum Outcome: String, Sendable {
     case established, incomplete
     case clientAborted = "client-aborted"
     case serverRefused = "server-refused"
   }
 
-  package enum ChainSource: String, Sendable {
+  public enum ChainSource: String, Sendable {
     case handshake, decrypted, resumed, probe
   }
 
@@ -99,7 +99,7 @@ package struct Observation: Sendable {
   package func alert(from sender: Role) -> Alert? { firstStep(.fatalAlert, from: sender)?.alert }
 }
 
-package enum Transport: String, Sendable {
+public enum Transport: String, Sendable {
   case tcp, udp
 }
 

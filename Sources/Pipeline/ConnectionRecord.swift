@@ -8,6 +8,8 @@ package final class ConnectionRecord: Sendable {
   package let judgement: Judgement
   /// Under `--os all`, oldest first.
   package let verdicts: [(profile: Profile, verdict: Verdict)]
+  /// The id of an earlier connection that differs from this one only in its occurrence.
+  package let modelID: Int?
 
   package init(
     file: String, observation: Observation, judgement: Judgement,
@@ -17,6 +19,20 @@ package final class ConnectionRecord: Sendable {
     self.observation = observation
     self.judgement = judgement
     self.verdicts = verdicts
+    modelID = nil
+  }
+
+  /// Another connection of the same case.
+  init(like model: ConnectionRecord, _ occurrence: Occurrence, moments: ArraySlice<Moment>) {
+    var observation = model.observation
+    observation.take(occurrence, moments: moments)
+    var judgement = model.judgement
+    judgement.setFrames(from: observation)
+    file = model.file
+    verdicts = model.verdicts
+    modelID = model.observation.id
+    self.observation = consume observation
+    self.judgement = consume judgement
   }
 
   package var verdict: Verdict { judgement.verdict }

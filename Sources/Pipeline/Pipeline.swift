@@ -123,17 +123,18 @@ package final class Pipeline {
     pause: (Source.Status) -> Void
   ) throws(InputError) {
     var hasBegun = false
+    var cases = CaseJudge(
+      jury: request.jury, inspector: request.inspector, file: name, firstID: builder.flowCount)
     var preferences = PreferenceResolver(jury: request.jury)
     defer { preferences.release(take) }
     while let event = events.receive() {
       switch consume event {
-      case .observed(var batch, let status):
-        if !batch.isEmpty, !hasBegun {
+      case .observed(let batch, let status):
+        if !batch.connections.isEmpty, !hasBegun {
           try adopt(ownPolicy, of: name)
           hasBegun = true
         }
-        // Completing them in place spares a copy of each observation.
-        for index in batch.indices { preferences.add(judge(&batch[index], of: name), passOn: take) }
+        cases.judge(batch) { preferences.add($0, passOn: take) }
         if status.progress == nil { preferences.releaseIfOverdue(take) }
         pause(status)
       case .storedPolicy(let stored):
@@ -148,15 +149,6 @@ package final class Pipeline {
         return builder.add([Warning(unreadable: error.naming(name))])
       }
     }
-  }
-
-  private func judge(_ found: inout FoundConnection, of file: String) -> ConnectionRecord {
-    found.observation.id += builder.flowCount
-    if let sent = found.chain {
-      found.observation.chain = .seen(
-        request.inspector.inspect(sent))
-    }
-    return request.jury.record(found.observation, file: file)
   }
 
   private func restore(_ stored: ConnectionRecord) -> ConnectionRecord {

@@ -31,9 +31,9 @@ class Cost(NamedTuple):
 
 # About a fifth above the measured costs, which vary with the compiler and the C library.
 BUDGETS = {
-    "packet of a judged connection": Cost(0.01, 1_700),
-    "packet of mixed": Cost(0.75, 3_600),
-    "packet of quic": Cost(13.5, 34_000),
+    "packet of a judged connection": Cost(0.01, 1_350),
+    "packet of mixed": Cost(0.55, 2_750),
+    "packet of quic": Cost(8, 23_000),
 }
 REPEATS = 50_000
 

@@ -61,7 +61,7 @@ package struct Facts: Equatable, Sendable {
     ending = Ending(of: observation)
     isAcceptedUnseen = observation.isAcceptedUnseen
     isAbandoned = observation.isAbandoned
-    time = chain.value == nil && !isProbed ? .epoch : Self.roundedTime(of: observation)
+    time = Self.time(of: observation)
   }
 
   /// Whether the OS made the request for itself. That is known by process or by what the request
@@ -80,17 +80,10 @@ package struct Facts: Equatable, Sendable {
     }
   }
 
-  private static func roundedTime(of observation: Observation) -> Timestamp {
+  package static func time(of observation: Observation) -> Timestamp {
+    guard observation.chain.value != nil || observation.probedAt != nil else { return .epoch }
     let now = observation.certificateTime
     let midnight = Timestamp(seconds: now.seconds - max(now.seconds % Timestamp.secondsPerDay, 0))
     return max(midnight, observation.chain.value?.lastChange(upTo: now) ?? midnight)
-  }
-}
-
-extension Chain: Equatable {
-  package static func == (left: Chain, right: Chain) -> Bool {
-    left === right
-      || left.paths == right.paths && left.timestamps == right.timestamps
-        && left.staple == right.staple
   }
 }

@@ -25,9 +25,7 @@ package struct Judge: Sendable {
 
   package func judge(_ observation: Observation) -> Judgement {
     var judgement = judge(Facts(observation))
-    for index in judgement.findings.indices {
-      judgement.findings[index].frame = observation.frame(showing: judgement.findings[index])
-    }
+    judgement.setFrames(from: observation)
     return judgement
   }
 
@@ -117,6 +115,14 @@ package struct Judge: Sendable {
       return note
     }
     return nil
+  }
+}
+
+extension Judgement {
+  package mutating func setFrames(from observation: Observation) {
+    for index in findings.indices where findings[index].shownBy != nil {
+      findings[index].frame = observation.frame(showing: findings[index])
+    }
   }
 }
 

@@ -67,10 +67,15 @@ extension Option {
   static let filter: Option = Option(
     name: "filter", value: .text("BPF"),
     help: "Read only the packets that match this tcpdump expression.")
+  static let join: Option = Option(
+    name: "join",
+    help: "Read the captures as one, in order of time, as for the files of tcpdump -C or -G.")
   /// Those that leave out part of an app's traffic.
   static let narrowing: [Option] = [.host, .excludeHost, .verdict, .rule, .filter]
   /// Which traffic is read, and how.
-  static let traffic: [Option] = [.keylog, .process, .allProcesses] + narrowing
+  static let traffic: [Option] = selecting + [.join]
+  /// The same, for a command that cannot join files.
+  static let selecting: [Option] = [.keylog, .process, .allProcesses] + narrowing
 
   static let requests: Option = Option(
     name: "requests",

@@ -10,7 +10,7 @@ extension Command {
     summary: "Cut connections out as pcapng, for Wireshark.",
     details:
       "Each finding becomes a comment on its frame. Processes and embedded secrets are kept for the selected connections only; secrets from --keylog are never written. Verdicts do not change its exit code.",
-    options: Option.policy + Option.traffic + [.pcapng, .quiet],
+    options: Option.policy + Option.selecting + [.pcapng, .quiet],
     examples: [
       (
         "atscap export trace.pcapng --verdict fail -o blocked.pcapng", "Only what would be blocked."

@@ -26,7 +26,7 @@ extension Command {
     details:
       "Ctrl-C ends with the full report; with --probe, undetermined connections wait until then. Under sudo, atscap becomes the invoking user as soon as the interface is open.",
     options: [.interface, .device, .simulator, .duration, .write, .browse] + Option.policy
-      + Option.traffic
+      + Option.selecting
       + Option.probing + [.requests, .strict]
       + Option.everyFormat,
     examples: [

@@ -6,7 +6,7 @@ extension Command {
     summary: "Judge every connection in captures, logs, HAR files or URLs.",
     details:
       "A FILE is pcap or pcapng, a device's log, a HAR or Charles session, an App Privacy Report, a list of URLs or a JSON report, compressed or not. It may also be a URL, - for standard input, or a folder, whose reports are read only if it holds nothing else.",
-    options: Option.policy + Option.traffic + Option.probing + [.join, .requests, .strict]
+    options: Option.policy + Option.traffic + Option.probing + [.requests, .strict]
       + Option.everyFormat,
     examples: [
       ("atscap read trace.pcapng --plist Demo.app", "What would ATS block in this app's traffic?"),

@@ -79,3 +79,11 @@ package final class SentChain: Sendable {
     byteCount = certificates.reduce(extraCount) { $0 + $1.count }
   }
 }
+
+extension Chain: Equatable {
+  package static func == (left: Chain, right: Chain) -> Bool {
+    left === right
+      || left.paths == right.paths && left.timestamps == right.timestamps
+        && left.staple == right.staple
+  }
+}

@@ -16,7 +16,7 @@ struct FlowKey: Equatable {
     lowerPort = lower.port
     upperAddress = upper.address
     upperPort = upper.port
-    isTCP = if case .tcp = transport { true } else { false }
+    isTCP = transport == .tcp
   }
 
   var lower: Endpoint { Endpoint(address: lowerAddress, port: lowerPort) }

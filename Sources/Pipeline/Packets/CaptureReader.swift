@@ -39,7 +39,7 @@ final class CaptureReader: CaptureSink {
     sink.isLive = source.isLive
     observer.emit = { [secrets] observation, chain in
       let fit = SecretTally.Fit(of: observation)
-      if sink.add(observation, chain: chain), let fit { secrets.count(fit) }
+      if sink.add(&observation, chain: chain), let fit { secrets.count(fit) }
     }
     observer.isOfInterest = {
       selection.includes(owner: $0.owner, captureNamesProcesses: sink.summary.namesProcesses)

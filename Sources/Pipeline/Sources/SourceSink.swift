@@ -4,17 +4,11 @@ import Wire
 
 /// What a source's thread tells the pipeline's.
 enum SourceEvent: Sendable {
-  case observed([FoundConnection], Source.Status)
+  case observed(ConnectionBatch, Source.Status)
   /// Comes before a stored report's connections.
   case storedPolicy(PolicySummary)
   case stored([ConnectionRecord])
   case end(Result<SourceSummary, InputError>)
-}
-
-struct FoundConnection: Sendable {
-  var observation: Observation
-  /// Still to be checked, and put into the observation.
-  var chain: SentChain?
 }
 
 /// Takes one source's observations, counts those that are not selected, and passes the others on
@@ -35,7 +29,8 @@ final class SourceSink {
 
   /// Connections that were past `waitingLimit`.
   private var lostCount: Int = 0
-  private var batch: [FoundConnection] = []
+  private var cases: CaseTable = CaseTable()
+  private var batch: ConnectionBatch = ConnectionBatch()
   private var hasConnections: Bool = false
   private var lastSent: Int = System.uptimeMilliseconds
 
@@ -45,29 +40,32 @@ final class SourceSink {
     self.events = events
   }
 
-  /// Returns whether it was selected.
+  /// Returns whether it was selected. It may leave only its case in `observation`.
   @discardableResult
-  func add(_ observation: consuming Observation, chain: SentChain? = nil) -> Bool {
+  func add(_ observation: inout Observation, chain: SentChain? = nil) -> Bool {
     guard options.selection.includes(observation, captureNamesProcesses: summary.namesProcesses)
     else {
       summary.unselectedCount += 1
       return false
     }
     hasConnections = true
-    guard batch.count < Self.waitingLimit else {
+    guard batch.connections.count < Self.waitingLimit else {
       lostCount += 1
       return true
     }
-    if batch.isEmpty { batch.reserveCapacity(progress == nil ? 8 : Self.batchSize) }
-    batch.append(FoundConnection(observation: consume observation, chain: chain))
-    if batch.count.isMultiple(of: Self.batchSize) { flush() }
+    if batch.connections.isEmpty, progress != nil {
+      batch.connections.reserveCapacity(Self.batchSize)
+      batch.moments.reserveCapacity(10 * Self.batchSize)
+    }
+    cases.add(&observation, chain: chain, to: &batch)
+    if batch.connections.count.isMultiple(of: Self.batchSize) { flush() }
     return true
   }
 
   /// To be called before the source may wait. A stream's results go out at once; a file's go out in
   /// time for the progress bar.
   func pause() {
-    let isUrgent = progress == nil && !batch.isEmpty
+    let isUrgent = progress == nil && !batch.connections.isEmpty
     if isUrgent || System.uptimeMilliseconds - lastSent >= 100 { flush() }
   }
 
@@ -88,7 +86,7 @@ final class SourceSink {
     guard !isLive || events.hasRoom else { return }
     let status = Source.Status(
       file: summary.file, packetCount: summary.packetCount, progress: progress)
-    events.send(.observed(exchange(&batch, with: []), status))
+    events.send(.observed(exchange(&batch, with: ConnectionBatch()), status))
     lastSent = System.uptimeMilliseconds
   }
 }

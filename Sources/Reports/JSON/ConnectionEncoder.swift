@@ -10,24 +10,101 @@ package struct ConnectionEncoder {
   private var chains: RecentCache<ObjectIdentifier, (chain: Chain, members: [UInt8])> = RecentCache(
     capacity: 6 << 20)
 
+  /// By the id of the connection that is their model.
+  private var cases: RecentCache<Int, CaseMembers> = RecentCache(capacity: 8 << 20)
   private let fields: [Field]?
+
+  /// The runs of members that lie between those of the occurrence.
+  private final class CaseMembers {
+    let service: [UInt8]
+    let identity: [UInt8]
+    let chain: [UInt8]
+    let ending: [UInt8]
+    let verdict: [UInt8]
+    let findings: [(beforeFrame: [UInt8], afterFrame: [UInt8])]
+
+    init(of record: ConnectionRecord, chain: [UInt8]) {
+      service = JSONWriter.members(record.observation.writeService)
+      identity = JSONWriter.members { json in
+        record.observation.writeIdentity(to: &json)
+        record.observation.writeHandshake(to: &json)
+      }
+      self.chain = chain
+      ending = JSONWriter.members(record.observation.writeEnding)
+      verdict = JSONWriter.members { $0.members(verdict: record.verdict, byOS: record.verdicts) }
+      findings = record.judgement.findings.map {
+        (JSONWriter.members($0.writeTopic), JSONWriter.members($0.writeWords))
+      }
+    }
+
+    var byteCount: Int {
+      findings.reduce(512 + identity.count) { $0 + 128 + $1.afterFrame.count } + chain.count / 4
+    }
+  }
 
   /// With `fields`, a connection has those and no others.
   package init(fields: [Field]? = nil) { self.fields = fields }
 
   package mutating func write(_ record: ConnectionRecord, to json: inout JSONWriter) {
     if let fields { return record.write(fields, to: &json) }
+    let known = members(ofCase: record)
     json.object { json in
       json.member("id", record.observation.id)
       json.member("file", record.file)
-      record.observation.writeIdentity(to: &json)
-      record.observation.writeHandshake(to: &json)
-      if let chain = record.observation.chain.value { json.splice(members(of: chain)) }
-      record.observation.writeEnding(to: &json)
-      json.member("failure", record.failure)
-      json.members(verdict: record.verdict, byOS: record.verdicts)
-      json.member("findings", record.judgement.findings)
+      json.member("frame", record.observation.frame)
+      json.member("time", record.observation.time)
+      if let known {
+        json.splice(known.service)
+      } else {
+        record.observation.writeService(to: &json)
+      }
+      if let client = record.observation.shownClient {
+        json.object("client", members: client.writeMembers)
+      }
+      if let known {
+        Self.write(known, of: record, to: &json)
+      } else {
+        writeCase(of: record, to: &json)
+      }
     }
+  }
+
+  private mutating func writeCase(of record: ConnectionRecord, to json: inout JSONWriter) {
+    record.observation.writeIdentity(to: &json)
+    record.observation.writeHandshake(to: &json)
+    if let chain = record.observation.chain.value { json.splice(members(of: chain)) }
+    record.observation.writeEnding(to: &json)
+    record.observation.writeSteps(to: &json)
+    json.member("failure", record.failure)
+    json.members(verdict: record.verdict, byOS: record.verdicts)
+    json.member("findings", record.judgement.findings)
+  }
+
+  private static func write(
+    _ known: CaseMembers, of record: ConnectionRecord, to json: inout JSONWriter
+  ) {
+    json.splice(known.identity)
+    json.splice(known.chain)
+    json.splice(known.ending)
+    record.observation.writeSteps(to: &json)
+    json.splice(known.verdict)
+    json.objects("findings", known.findings.indices) { json, index in
+      json.splice(known.findings[index].beforeFrame)
+      json.member("frame", record.judgement.findings[index].frame)
+      json.splice(known.findings[index].afterFrame)
+    }
+  }
+
+  /// Nil for the first connection of a case, which may be the only one.
+  private mutating func members(ofCase record: ConnectionRecord) -> CaseMembers? {
+    guard let id = record.modelID else { return nil }
+    if let known = cases.value(for: id) { return known }
+    // A failure names its frame.
+    guard record.failure == nil else { return nil }
+    let made = CaseMembers(
+      of: record, chain: record.observation.chain.value.map { members(of: $0) } ?? [])
+    cases.store(made, for: id, cost: made.byteCount)
+    return made
   }
 
   private mutating func members(of chain: Chain) -> [UInt8] {
@@ -40,12 +117,12 @@ package struct ConnectionEncoder {
 }
 
 extension Observation {
-  fileprivate func writeIdentity(to json: inout JSONWriter) {
-    json.member("frame", frame)
-    json.member("time", time)
+  fileprivate func writeService(to json: inout JSONWriter) {
     if account == nil { json.member("transport", word: transport.rawValue) }
     json.member("protocol", word: kind.rawValue)
-    if let shownClient { json.object("client", members: shownClient.writeMembers) }
+  }
+
+  fileprivate func writeIdentity(to json: inout JSONWriter) {
     if let shownServer { json.object("server", members: shownServer.writeMembers) }
     if let account {
       json.member("evidence", word: account.kind.rawValue)
@@ -110,6 +187,9 @@ extension Observation {
     json.member("device", word: device?.rawValue)
     json.member("abandoned", flag: isAbandoned)
     json.member("certificate_request_inferred", flag: isCertificateRequestInferred)
+  }
+
+  fileprivate func writeSteps(to json: inout JSONWriter) {
     guard account == nil else { return }
     let openings = Self.stepOpenings
     json.objects("steps", steps) { json, step in
@@ -188,9 +268,17 @@ extension Certificate: JSONRecord {
 
 extension Finding: JSONRecord {
   package func writeMembers(to json: inout JSONWriter) {
+    writeTopic(to: &json)
+    json.member("frame", frame)
+    writeWords(to: &json)
+  }
+
+  fileprivate func writeTopic(to json: inout JSONWriter) {
     json.member("rule", topic.id)
     json.member("status", word: status.rawValue)
-    json.member("frame", frame)
+  }
+
+  fileprivate func writeWords(to json: inout JSONWriter) {
     json.member("summary", summary)
     json.member("message", message)
     json.member("remedy", remedy)

@@ -1,0 +1,75 @@
+import ATS
+import Evidence
+import Pipeline
+import Reports
+import Support
+import Synthetic
+import Testing
+import Text
+import Wire
+
+/// A case is judged and rendered once, which no report may show.
+@Suite struct CaseTests {
+  /// The same connections from other ports, at another time.
+  private func moved(_ packets: [Packet], ports: UInt16, to second: Int) -> [Packet] {
+    let shift = second * 1_000_000 - packets[0].microseconds
+    return packets.compactMap { packet in
+      guard var segment = Segment(frame: packet.bytes) else { return nil }
+      if segment.source.port > 30_000 { segment.source.port -= ports }
+      if segment.destination.port > 30_000 { segment.destination.port -= ports }
+      return Packet(segment.ip, microseconds: packet.microseconds + shift)
+    }
+  }
+
+  /// Judged one by one, and each by an encoder of its own.
+  private func freshJSON(of records: [ConnectionRecord]) -> String {
+    var json = JSONWriter()
+    for record in records {
+      var encoder = ConnectionEncoder()
+      encoder.write(Jury(app: nil).record(record.observation, file: record.file), to: &json)
+    }
+    return json.string
+  }
+
+  @Test(arguments: DeliveryTests.all + ["iphone.pcapng"]) func aRepeatedCaseReadsAsAFreshOne(
+    name: String
+  ) throws {
+    let packets = try recording(name)
+    let start = packets[0].microseconds / 1_000_000
+    let reading = try Reading(
+      (0..<3).flatMap { moved(packets, ports: UInt16($0) * 10_000, to: start + $0 * 100) })
+    #expect(reading.records.contains { $0.modelID != nil })
+    #expect(reading.json == freshJSON(of: reading.records))
+  }
+
+  @Test func aCertificateCanExpireBetweenTwoConnections() throws {
+    let packets = Array(try recording("pass.pcap").prefix(12))
+    let leaf = try #require(try Reading(packets).records.first?.observation.chain.value?.path.first)
+    let offsets = [-100, -3, 3, 100, -2]
+    let copies = offsets.enumerated().flatMap {
+      moved(packets, ports: UInt16($0), to: leaf.notAfter.seconds + $1)
+    }
+    #expect(try Reading(copies).records.map(\.verdict) == [.pass, .pass, .fail, .fail, .pass])
+  }
+
+  @Test func shuffledHellosShareACaseAndKeepTheirOrder() throws {
+    let orders: [[UInt16]] = [[23, 35, 18], [18, 23, 35], [35, 18, 23], [35, 18, 18]]
+    let segments = orders.enumerated().flatMap { index, order in
+      let hello = TLS.clientHello(extensions: join(order.map { TLS.field(Int($0)) }))
+      return exchange(
+        [.client(TLS.records(hello))], client: endpoint("192.0.2.2", UInt16(index + 1)))
+    }
+    let records = try Reading(segments.map { Packet($0.ip) }).records
+    #expect(records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
+    #expect(records.map { $0.modelID != nil } == [false, true, true, false])
+  }
+
+  @Test func manyHostsAreEachJudgedAsThemselves() throws {
+    let hosts = (0..<2).flatMap { _ in (0..<4200).map { "h\($0).example" } } + ["h4199.example"]
+    let packets = hosts.enumerated().map { index, host in
+      let request = utf8("GET / HTTP/1.1\r\nHost: \(host)\r\n\r\n")
+      return Packet(Segment(request, from: endpoint("192.0.2.2", UInt16(index + 1000))).ip)
+    }
+    #expect(try Reading(packets).records.map(\.observation.host.name) == hosts)
+  }
+}
