@@ -55,13 +55,13 @@ public struct RecordingCheck: Sendable {
       try pipeline.run { found.append(($0.observation.id, JudgedConnection($0))) }
       return RecordingReport(
         connections: found.sorted { $0.id < $1.id }.map(\.connection),
-        warnings: try Self.remarks(on: pipeline.closing))
+        warnings: try Self.remarks(on: pipeline.runSummary))
     } catch {
       throw RecordingError(description: error.description.printable)
     }
   }
 
-  private func jury() throws(InputError) -> Jury {
+  private func judges() throws(InputError) -> JudgeSet {
     guard let profile = os.map(Profile.init(name:)) ?? .newest else {
       throw InputError("os takes a name such as ios18 or macos15, not \"\(os ?? "")\"")
     }
@@ -76,32 +76,33 @@ public struct RecordingCheck: Sendable {
     let app = try plist.map(App.load)
     // The traffic of an extension whose Info.plist is lost would be passed over.
     if let problem = app?.problems.first { throw problem }
-    return Jury(app: app, profile: profile, assuming: assumed)
+    return JudgeSet(app: app, profile: profile, assuming: assumed)
   }
 
   private func request(for recording: String) throws(InputError) -> Pipeline.Request {
     let list = SourceList([recording], preferring: .recordings)
     var request = Pipeline.Request(
-      sources: list.sources, jury: try jury(),
+      sources: list.sources, judges: try judges(),
       inspector: try ChainInspector(caFiles: caFiles, appleData: appleData))
     request.warnings = list.warnings
     request.options.selection.hosts = hosts
     request.options.selection.processes = processes
-    request.options.selection.implyProcesses(of: request.jury)
+    request.options.selection.implyProcesses(of: request.judges)
     if let keyLog { try request.loadKeyLog(keyLog) }
     return request
   }
 
   /// Throws for whatever could make a broken recording look like a clean one, such as an empty
   /// capture among sound ones.
-  private static func remarks(on closing: Closing) throws(InputError) -> [Warning] {
-    if let damage = closing.warnings.first(where: \.isDamage) {
+  private static func remarks(on runSummary: RunSummary) throws(InputError) -> [Warning] {
+    if let damage = runSummary.warnings.first(where: \.isDamage) {
       let lead = damage.isUnreadable ? "" : "traffic may be missing: "
       throw InputError(lead + damage.message, in: damage.file)
     }
-    if let reason = (closing.emptyInputs + closing.warnings).first(where: \.isNothingToJudge) {
+    if let reason = (runSummary.emptyInputs + runSummary.warnings).first(where: \.isNothingToJudge)
+    {
       throw InputError("nothing to judge: \(reason.message)", in: reason.file)
     }
-    return closing.warnings + closing.unjudgedWarnings
+    return runSummary.warnings + runSummary.unjudgedWarnings
   }
 }

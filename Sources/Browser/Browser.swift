@@ -12,7 +12,7 @@ package final class Browser {
     var policy: PolicySummary?
     var records: [ConnectionRecord] = []
     /// Of every connection, kept or not.
-    var totals: Closing = Closing()
+    var totals: RunSummary = RunSummary()
     var activity: String?
     var isOpen: Bool = true
   }
@@ -25,12 +25,14 @@ package final class Browser {
   private var hasEnded: Bool = false
 
   /// Takes over the terminal. `activity` is shown until the input ends.
-  package init(title: String, activity: String, jury: Jury, isColored: Bool) throws(InputError) {
+  package init(title: String, activity: String, judges: JudgeSet, isColored: Bool)
+    throws(InputError)
+  {
     Signals.catchStopRequests()
     let screen = try Screen(isColored: isColored)
     inbox = Locked(Inbox(activity: activity))
     startThread { [inbox, ended] in
-      Self.run(screen, title: title, jury: jury, inbox: inbox)
+      Self.run(screen, title: title, judges: judges, inbox: inbox)
       screen.close()
       inbox.use { $0 = Inbox(isOpen: false) }
       Signals.requestStop()
@@ -54,7 +56,7 @@ package final class Browser {
 
   private func waitForEnd() { hasEnded = hasEnded || ended.receive() == true }
 
-  private static func run(_ screen: Screen, title: String, jury: Jury, inbox: Locked<Inbox>) {
+  private static func run(_ screen: Screen, title: String, judges: JudgeSet, inbox: Locked<Inbox>) {
     let navigator = Navigator()
     var waiting: ArraySlice<ConnectionRecord> = []
     while !navigator.hasQuit, !Signals.isStopRequested {
@@ -63,7 +65,7 @@ package final class Browser {
         return inbox
       }
       if navigator.pages == nil {
-        navigator.pages = news.policy.map { Pages(jury: jury, policy: $0) }
+        navigator.pages = news.policy.map { Pages(judges: judges, policy: $0) }
       }
       let isBehind = !waiting.isEmpty || !news.records.isEmpty
       if waiting.isEmpty { waiting = news.records[...] }
@@ -71,7 +73,7 @@ package final class Browser {
       waiting = waiting.dropFirst(batchSize)
       let size = screen.size
       navigator.visibleRowCount = max(size.height - Frame.fixedRowCount, 1)
-      let heading = "\(title)  ·  \((news.policy ?? jury.summary).caption)"
+      let heading = "\(title)  ·  \((news.policy ?? judges.summary).caption)"
       screen.draw(
         Frame(
           navigator, title: heading, totals: news.totals,
@@ -105,11 +107,11 @@ package final class Browser {
       }
     }
 
-    func finish(_ closing: Closing) {
-      let count = closing.warnings.count
+    func finish(_ runSummary: RunSummary) {
+      let count = runSummary.warnings.count
       browser.inbox.use { $0.activity = count > 0 ? "\(counted(count, "warning")): q prints" : nil }
       browser.waitForEnd()
-      report.finish(closing)
+      report.finish(runSummary)
     }
   }
 }

@@ -20,7 +20,7 @@ struct Frame {
 
   private let size: Size
 
-  init(_ navigator: Navigator, title: String, totals: Closing, activity: String?, size: Size) {
+  init(_ navigator: Navigator, title: String, totals: RunSummary, activity: String?, size: Size) {
     self.size = size
     let pane = navigator.pane
     let rows = pane.top..<min(pane.top + navigator.visibleRowCount, pane.rowCount)
@@ -69,7 +69,7 @@ struct Frame {
     return kept + [Page.Span(Page.padded("", to: room + 1) + right)]
   }
 
-  private static func line(of totals: Closing, kept: Int) -> Page.Line {
+  private static func line(of totals: RunSummary, kept: Int) -> Page.Line {
     let verdicts = Verdict.allCases.reversed().filter { totals.count(of: $0) > 0 }.map {
       Page.Span("  \(totals.count(of: $0)) \($0.rawValue)", Page.Style($0))
     }

@@ -9,13 +9,13 @@ import Text
 /// The texts that the view opens.
 struct Pages {
   let suggester: AppSuggester?
-  private let jury: Jury
+  private let judges: JudgeSet
   private let policy: PolicySummary
 
-  init(jury: Jury, policy: PolicySummary) {
-    self.jury = jury
+  init(judges: JudgeSet, policy: PolicySummary) {
+    self.judges = judges
     self.policy = policy
-    suggester = AppSuggester(jury, under: policy)
+    suggester = AppSuggester(judges, under: policy)
   }
 
   static var help: [Page.Line] {
@@ -46,7 +46,7 @@ struct Pages {
     var finder = ConnectionFinder()
     finder.add(record, isMatch: true)
     for other in others { finder.add(other, isMatch: false) }
-    guard let detail = finder.detail(policy: policy, examine: jury.examine) else { return [] }
+    guard let detail = finder.detail(policy: policy, examine: judges.examine) else { return [] }
     return Page.lines { DetailPage(detail, page: $0).write() }
   }
 
@@ -61,7 +61,7 @@ struct Pages {
         page.line(line.substituting("\t", with: "  "))
       }
       page.blank()
-      SuggestionReport(suggestion, fileName: jury.judge.settings.fileName, page: page).write(
+      SuggestionReport(suggestion, fileName: judges.judge.settings.fileName, page: page).write(
         target: policy.profile.name, isVerbose: false, isQuiet: false)
     }
   }

@@ -6,10 +6,10 @@ package final class AppSuggester {
   private var suggester: Suggester
 
   /// Nil for stored reports that were judged under other settings, which are not at hand.
-  package init?(_ jury: Jury, under policy: PolicySummary) {
-    guard policy.judgesLike(jury.summary) else { return nil }
+  package init?(_ judges: JudgeSet, under policy: PolicySummary) {
+    guard policy.judgesLike(judges.summary) else { return nil }
     self.policy = policy
-    suggester = jury.suggester
+    suggester = judges.suggester
   }
 
   package var suggestion: Suggestion { suggester.suggestion() }

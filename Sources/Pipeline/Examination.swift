@@ -9,7 +9,7 @@ package struct Examination {
   package var offeredSuites: [(suite: CipherSuite, isAccepted: Bool)]
 }
 
-extension Jury {
+extension JudgeSet {
   package func examine(_ record: ConnectionRecord) -> Examination {
     let judge = judge(for: record.observation)
     let demands = judge.context(for: Facts(record.observation)).policy

@@ -16,7 +16,7 @@ import Wire
 package final class Pipeline {
   package struct Request {
     package var sources: [Source]
-    package var jury: Jury
+    package var judges: JudgeSet
     package var inspector: ChainInspector
     package var options: Source.Options = Source.Options()
     /// Asks the servers of undetermined connections, which then come last.
@@ -33,11 +33,11 @@ package final class Pipeline {
     /// What was noticed while the request was made.
     package var warnings: [Warning] = []
 
-    package init(sources: [Source], jury: Jury, inspector: ChainInspector) {
+    package init(sources: [Source], judges: JudgeSet, inspector: ChainInspector) {
       self.sources = sources
-      self.jury = jury
+      self.judges = judges
       self.inspector = inspector
-      for plist in jury.app?.components.map(\.plist) ?? [] {
+      for plist in judges.app?.components.map(\.plist) ?? [] {
         if let id = plist.bundleID { options.executables[id] = plist.executable }
       }
     }
@@ -49,7 +49,7 @@ package final class Pipeline {
   /// What the connections are judged under. It is known before the first is handed over.
   package private(set) var policy: PolicySummary
   /// Whole once `run` has returned.
-  package private(set) var closing: Closing = Closing()
+  package private(set) var runSummary: RunSummary = RunSummary()
   /// What each stored report was made under.
   package private(set) var storedPolicies: [PolicySummary] = []
 
@@ -57,11 +57,11 @@ package final class Pipeline {
   private let ownPolicy: PolicySummary
   /// The source that `policy` comes from.
   private var policySource: String?
-  private var builder: ClosingBuilder = ClosingBuilder()
+  private var builder: RunSummaryBuilder = RunSummaryBuilder()
 
   package init(_ request: Request) {
     self.request = request
-    ownPolicy = request.jury.summary(selecting: request.options.selection)
+    ownPolicy = request.judges.summary(selecting: request.options.selection)
     policy = ownPolicy
   }
 
@@ -73,7 +73,7 @@ package final class Pipeline {
   ) throws(InputError) {
     _ = try request.options.selection.filter.map(PacketFilter.init)
     let probe = request.prober.map {
-      CaptureProbe(prober: $0, jury: request.jury, selection: request.options.selection)
+      CaptureProbe(prober: $0, judges: request.judges, selection: request.options.selection)
     }
     probe?.observer = request.probeObserver
     probe?.triesHTTPS = request.probesHTTPS
@@ -81,7 +81,7 @@ package final class Pipeline {
       guard request.options.selection.includes(record.judgement) else {
         return builder.countUnselected(in: record.file)
       }
-      closing.count(record)
+      runSummary.count(record)
       receive(record)
     }
     func take(_ record: ConnectionRecord) {
@@ -105,7 +105,7 @@ package final class Pipeline {
     }
     probe?.release(passOn)
     builder.add(probe?.warnings ?? [])
-    builder.complete(&closing, selection: request.options.selection)
+    builder.complete(&runSummary, selection: request.options.selection)
   }
 
   private func start(_ source: Source) -> Channel<SourceEvent> {
@@ -124,8 +124,8 @@ package final class Pipeline {
   ) throws(InputError) {
     var hasBegun = false
     var cases = CaseJudge(
-      jury: request.jury, inspector: request.inspector, file: name, firstID: builder.flowCount)
-    var preferences = PreferenceResolver(jury: request.jury)
+      judges: request.judges, inspector: request.inspector, file: name, firstID: builder.flowCount)
+    var preferences = PreferenceResolver(judges: request.judges)
     defer { preferences.release(take) }
     while let event = events.receive() {
       switch consume event {
@@ -155,7 +155,7 @@ package final class Pipeline {
     var observation = stored.observation
     if !request.options.keepsRequests { observation.request?.details = nil }
     observation.id += builder.flowCount
-    if request.judgesReportsAgain { return request.jury.record(observation, file: stored.file) }
+    if request.judgesReportsAgain { return request.judges.record(observation, file: stored.file) }
     return ConnectionRecord(
       file: stored.file, observation: observation, judgement: stored.judgement,
       verdicts: stored.verdicts)

@@ -16,14 +16,14 @@ struct PreferenceResolver {
     var port: UInt16
   }
 
-  private let jury: Jury
+  private let judges: JudgeSet
   private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
   private var held: [ConnectionRecord] = []
   private var heldSince: Int = 0
   /// Later connections wait behind a held one, until the capture proves too long for that.
   private var keepsOrder: Bool = true
 
-  init(jury: Jury) { self.jury = jury }
+  init(judges: JudgeSet) { self.judges = judges }
 
   /// Passes the connection on, now or later.
   mutating func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
@@ -65,7 +65,7 @@ struct PreferenceResolver {
     else { return nil }
     var observation = record.observation
     observation.answerToATS = answer
-    return jury.record(observation, file: record.file)
+    return judges.record(observation, file: record.file)
   }
 
   private static func server(of observation: Observation) -> Server? {

@@ -27,9 +27,9 @@ package struct Selection: Sendable {
   package init() {}
 
   /// Narrows the traffic to the programs of an app bundle, unless processes are chosen already.
-  package mutating func implyProcesses(of jury: Jury) {
+  package mutating func implyProcesses(of judges: JudgeSet) {
     guard processes.isEmpty else { return }
-    processes = jury.processNames
+    processes = judges.processNames
     isProcessImplied = !processes.isEmpty
   }
 

@@ -5,7 +5,7 @@ package protocol ConnectionReporter: AnyObject {
   func add(_ record: ConnectionRecord)
   /// A stream is about to wait, so what can be written should be.
   func pause()
-  func finish(_ closing: Closing)
+  func finish(_ runSummary: RunSummary)
 }
 
 extension ConnectionReporter {

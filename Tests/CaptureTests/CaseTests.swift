@@ -26,7 +26,7 @@ import Wire
     var json = JSONWriter()
     for record in records {
       var encoder = ConnectionEncoder()
-      encoder.write(Jury(app: nil).record(record.observation, file: record.file), to: &json)
+      encoder.write(JudgeSet(app: nil).record(record.observation, file: record.file), to: &json)
     }
     return json.string
   }

@@ -18,7 +18,7 @@ import Wire
             file: "a", observation: observation, judgement: Judgement(verdict: .pass, findings: []))
         )
       }
-      reporter.finish(Closing())
+      reporter.finish(RunSummary())
     }
   }
 

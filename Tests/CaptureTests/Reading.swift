@@ -44,7 +44,8 @@ struct Reading {
 
   init(_ source: Source, keyLog: KeyLog = keyLog) throws {
     let inspector = try ChainInspector(caFiles: [capture("ca.pem")], trustStore: capture("ca.pem"))
-    var request = Pipeline.Request(sources: [source], jury: Jury(app: nil), inspector: inspector)
+    var request = Pipeline.Request(
+      sources: [source], judges: JudgeSet(app: nil), inspector: inspector)
     request.options.keyLog = keyLog
     let pipeline = Pipeline(request)
     var records: [ConnectionRecord] = []
@@ -54,8 +55,8 @@ struct Reading {
     }
     self.records = records.sorted { $0.observation.id < $1.observation.id }
     // The recordings' secrets do not cover the demo.
-    warnings = pipeline.closing.warnings.filter { $0.kind != .keyLog && !$0.isUnreadable }
-    error = pipeline.closing.warnings.first(where: \.isUnreadable).map {
+    warnings = pipeline.runSummary.warnings.filter { $0.kind != .keyLog && !$0.isUnreadable }
+    error = pipeline.runSummary.warnings.first(where: \.isUnreadable).map {
       InputError($0.message, in: $0.file)
     }
   }

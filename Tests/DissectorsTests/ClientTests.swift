@@ -20,7 +20,7 @@ import Wire
     var alpn = utf8("h2")
     var compression = 2
 
-    func seen() throws -> Sighting {
+    func seen() throws -> ItemKey {
       let fields = extensions.map { type in
         switch type {
         case 0: TLS.name("example.com")

@@ -5,11 +5,11 @@ import Testing
 import Wire
 
 @Suite struct DecryptionTests {
-  private func opened(_ flight: Bytes...) throws -> Sighting {
+  private func opened(_ flight: Bytes...) throws -> ItemKey {
     try only(TLS.handshake13(flight: flight), keyLog: TLS.keyLog())
   }
 
-  private func opened(records: Bytes) throws -> Sighting {
+  private func opened(records: Bytes) throws -> ItemKey {
     var turns = TLS.handshake13()
     turns[1] = .server(TLS.records(TLS.serverHello13) + records)
     return try only(turns, keyLog: TLS.keyLog())

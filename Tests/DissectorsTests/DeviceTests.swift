@@ -25,7 +25,7 @@ import Wire
       self.isAbandoned = isAbandoned
     }
 
-    func expect(of seen: Sighting) {
+    func expect(of seen: ItemKey) {
       #expect(seen.device == device)
       #expect(seen.observation.failure?.means == failure)
       #expect(seen.isAbandoned == isAbandoned)

@@ -4,14 +4,14 @@ import Support
 import Synthetic
 import Testing
 
-typealias Sighting = Listener.Sighting
+typealias ItemKey = Listener.ItemKey
 
 func client(_ text: String) -> Turn { .client(utf8(text)) }
 func server(_ text: String) -> Turn { .server(utf8(text)) }
 
 /// The one connection that the segments hold.
 func only(_ segments: [Segment], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation)
-  throws -> Sighting
+  throws -> ItemKey
 {
   let sightings = observe(segments, keyLog: keyLog)
   try #require(sightings.count == 1, sourceLocation: place)
@@ -19,7 +19,7 @@ func only(_ segments: [Segment], keyLog: Bytes = [], at place: SourceLocation = 
 }
 
 func only(_ turns: [Turn], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation) throws
-  -> Sighting
+  -> ItemKey
 {
   try only(exchange(turns), keyLog: keyLog, at: place)
 }
@@ -32,13 +32,13 @@ func tally(_ segments: [Segment], at place: SourceLocation = #_sourceLocation) -
   return listener.observer.tally
 }
 
-func recorded(_ name: String, keyLog: String? = nil) throws -> [Sighting] {
+func recorded(_ name: String, keyLog: String? = nil) throws -> [ItemKey] {
   let listener = Listener(keyLog: try keyLog.map { try contents(capture($0)) } ?? [])
   listener.feed(try PacketList(path: capture(name)).packets)
   return listener.finish()
 }
 
-extension Sighting {
+extension ItemKey {
   func steps(from role: Role) -> [Step.Kind] {
     observation.steps.filter { $0.sender == role }.map(\.kind)
   }

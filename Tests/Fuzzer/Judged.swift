@@ -13,15 +13,15 @@ struct Judged: Sendable {
     case text, json, ndjson, csv, sarif, junit, markdown, html, show, suggest, check
   }
 
-  let jury: Jury
+  let judges: JudgeSet
   var policy: PolicySummary
-  var closing: Closing = Closing()
+  var runSummary: RunSummary = RunSummary()
   private(set) var records: [ConnectionRecord] = []
 
-  init(jury: Jury) { (self.jury, policy) = (jury, jury.summary) }
+  init(judges: JudgeSet) { (self.judges, policy) = (judges, judges.summary) }
 
   mutating func add(_ record: ConnectionRecord) {
-    closing.count(record)
+    runSummary.count(record)
     records.append(record)
   }
 
@@ -42,7 +42,7 @@ struct Judged: Sendable {
     case .junit: writeDigest(as: .junit)
     case .markdown: writeDigest(as: .markdown)
     case .html:
-      let suggester = AppSuggester(jury, under: policy)
+      let suggester = AppSuggester(judges, under: policy)
       for record in records { suggester?.add(record) }
       Written.text { feed(HTMLReporter(output: $0, policy: policy) { suggester?.suggestion }) }
     case .show: show()
@@ -53,7 +53,7 @@ struct Judged: Sendable {
 
   private func feed(_ reporter: some ConnectionReporter) {
     for record in records { reporter.add(record) }
-    reporter.finish(closing)
+    reporter.finish(runSummary)
   }
 
   private func writeDigest(as format: Reports.Format) {
@@ -65,7 +65,7 @@ struct Judged: Sendable {
 
   private func readBack(_ json: [UInt8]) {
     do {
-      let verdicts = try Judged(report: json, jury: jury).records.map(\.verdict)
+      let verdicts = try Judged(report: json, judges: judges).records.map(\.verdict)
       expect(verdicts == records.map(\.verdict), "a report is read back with the same verdicts")
     } catch {
       expect(false, "a report can be read back, but \(error)")
@@ -75,13 +75,13 @@ struct Judged: Sendable {
   private func show() {
     var finder = ConnectionFinder()
     for record in records { finder.add(record, isMatch: true) }
-    guard let detail = finder.detail(policy: policy, examine: jury.examine) else { return }
+    guard let detail = finder.detail(policy: policy, examine: judges.examine) else { return }
     Written.page { DetailPage(detail, page: $0).write() }
     Written.json(detail.writeJSON)
   }
 
   private func suggest() {
-    var suggester = jury.suggester
+    var suggester = judges.suggester
     for record in records { suggester.add(record.observation) }
     let suggestion = suggester.suggestion()
     let plist = Written.text { $0.write(suggestion.plist.xmlDocument) }
@@ -93,14 +93,16 @@ struct Judged: Sendable {
   }
 
   private func check(against baseline: Baseline?) {
-    var survey = Survey()
+    var recorded = RecordedHosts()
     for record in records {
-      survey.add(record.observation, judgement: record.judgement, capture: record.file, plist: nil)
+      recorded.add(
+        record.observation, judgement: record.judgement, capture: record.file, plist: nil)
     }
     let today = Timestamp(year: 2026, month: 6, day: 1)
     let comparison = Comparison(
-      survey, against: baseline?.hosts ?? [:], options: Comparison.Options(today: today))
-    let report = CheckReport(comparison, policy: policy, closing: closing, baselinePath: "ats.json")
+      recorded, against: baseline?.hosts ?? [:], options: Comparison.Options(today: today))
+    let report = CheckReport(
+      comparison, policy: policy, runSummary: runSummary, baselinePath: "ats.json")
     Written.page { report.writeText(to: $0, isVerbose: true, isQuiet: false) }
     Written.json(report.writeJSON)
     Written.digest(report.digest, as: .markdown)
@@ -117,8 +119,8 @@ struct Judged: Sendable {
 
 extension Judged {
   /// Reads a stored report, in chunks that end at odd places.
-  init(report: [UInt8], jury: Jury) throws(InputError) {
-    var (judged, rest) = (Judged(jury: jury), report[...])
+  init(report: [UInt8], judges: JudgeSet) throws(InputError) {
+    var (judged, rest) = (Judged(judges: judges), report[...])
     let summary = try ReportReader.read(head: Array(report.prefix(64))) {
       defer { rest = rest.dropFirst(2039) }
       return Array(rest.prefix(2039))
@@ -128,7 +130,7 @@ extension Judged {
     }
     self = judged
     policy = summary.policy
-    (closing.inputs, closing.warnings) = (summary.inputs, summary.warnings)
+    (runSummary.inputs, runSummary.warnings) = (summary.inputs, summary.warnings)
   }
 }
 

@@ -29,14 +29,14 @@ func page(of records: [ConnectionRecord], plist: String? = nil, warnings: [Warni
   Output.string { output in
     let policy = PolicySummary(profile: .newest, plist: plist)
     let reporter = HTMLReporter(output: output, policy: policy)
-    var closing = Closing()
-    closing.inputs = [InputSummary(file: records.first?.file ?? "empty.pcap")]
-    closing.warnings = warnings
+    var runSummary = RunSummary()
+    runSummary.inputs = [InputSummary(file: records.first?.file ?? "empty.pcap")]
+    runSummary.warnings = warnings
     for record in records {
-      closing.count(record)
+      runSummary.count(record)
       reporter.add(record)
     }
-    reporter.finish(closing)
+    reporter.finish(runSummary)
   }
 }
 

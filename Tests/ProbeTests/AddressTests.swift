@@ -16,7 +16,7 @@ import Wire
     target.isUsersChoice = true
     target.endpoints = servers.map(\.endpoint)
     let prober = Prober(dialer: Dialer(), inspector: try ChainInspector(caFiles: [PKI.root]))
-    var probe = ServerProbe(prober: prober, jury: Jury(app: nil))
+    var probe = ServerProbe(prober: prober, judges: JudgeSet(app: nil))
     probe.scansSuites = false
     probe.triesEveryAddress = everyAddress
     return withExtendedLifetime(servers) { probe.run([target])[0] }
@@ -48,7 +48,7 @@ import Wire
     let server = try Listener(serve: { _ in })
     let resolver = Resolver { _ in .success([IPAddress(v4: 0x7F00_0001)]) }
     let prober = Prober(dialer: Dialer(resolver: resolver), inspector: try ChainInspector())
-    var probe = ServerProbe(prober: prober, jury: Jury(app: nil))
+    var probe = ServerProbe(prober: prober, judges: JudgeSet(app: nil))
     probe.triesEveryAddress = true
     let result = probe.run([try Target(parsing: "\(testHost):\(server.port)")])[0]
     #expect(result.failure == .forbidden(IPAddress(v4: 0x7F00_0001), .loopback))

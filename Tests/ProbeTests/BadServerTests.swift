@@ -109,7 +109,7 @@ import Wire
   {
     let dialer = Dialer(timeoutSeconds: timeout, resolver: Resolver(lookup: lookup))
     var probe = ServerProbe(
-      prober: Prober(dialer: dialer, inspector: try ChainInspector()), jury: Jury(app: nil))
+      prober: Prober(dialer: dialer, inspector: try ChainInspector()), judges: JudgeSet(app: nil))
     probe.scansSuites = false
     var target = try Target(parsing: name)
     target.isUsersChoice = true

@@ -187,12 +187,12 @@ import Wire
   )
     throws -> (records: [ConnectionRecord], warnings: String)
   {
-    let jury = Jury(app: nil)
+    let judges = JudgeSet(app: nil)
     let stage = CaptureProbe(
-      prober: try prober(allowsPrivate: allowsPrivate), jury: jury, selection: selection)
+      prober: try prober(allowsPrivate: allowsPrivate), judges: judges, selection: selection)
     var records: [ConnectionRecord] = []
     for observation in observations {
-      stage.add(jury.record(observation, file: "")) { records.append($0) }
+      stage.add(judges.record(observation, file: "")) { records.append($0) }
     }
     stage.release { records.append($0) }
     #expect(records.count == observations.count)
@@ -254,10 +254,10 @@ import Wire
   }
 
   @Test func holdsABoundedNumberOfConnections() throws {
-    let jury = Jury(app: nil)
+    let judges = JudgeSet(app: nil)
     let stage = CaptureProbe(
-      prober: try prober(allowsPrivate: true), jury: jury, selection: Selection())
-    let record = jury.record(connection(), file: "")
+      prober: try prober(allowsPrivate: true), judges: judges, selection: Selection())
+    let record = judges.record(connection(), file: "")
     var passed = 0
     for _ in 0...CaptureProbe.heldLimit {
       stage.add(record) { passed += $0.verdict == .pass ? 1 : 0 }

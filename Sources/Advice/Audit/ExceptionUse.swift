@@ -19,7 +19,7 @@ struct ExceptionUse {
   private(set) var possible: Allowance = .none
 
   /// One for each exception in the judges' settings.
-  static func survey(_ recording: Recording, judges given: [Judge]) -> [ExceptionUse] {
+  static func all(in recording: Recording, judges given: [Judge]) -> [ExceptionUse] {
     // The app's code is unknown, so assume whatever would make an exception useful.
     let judges = given.map { judge in
       var judge = judge

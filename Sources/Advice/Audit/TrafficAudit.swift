@@ -23,7 +23,7 @@ package struct TrafficAudit: Sendable {
 
   func findings(for settings: Settings, on profiles: [Profile]) -> [AuditFinding] {
     let judges = profiles.map { Judge(settings: settings, profile: $0) }
-    return ExceptionUse.survey(recording, judges: judges).flatMap { use -> [AuditFinding] in
+    return ExceptionUse.all(in: recording, judges: judges).flatMap { use -> [AuditFinding] in
       // Both have a finding already, and no recording can say more.
       let isCancelled =
         use.name == Key.allowsArbitraryLoads.rawValue && settings.cancellingKey != nil

@@ -50,7 +50,7 @@ package struct BaselineChange: Sendable {
   package var rule: Rule?
   /// The finding behind it, with its remedy.
   package var finding: Finding?
-  package var place: Survey.Place?
+  package var place: RecordedHosts.Place?
   package var note: Baseline.Note = Baseline.Note()
 
   /// Where the settings became weaker, for a change that is about them.

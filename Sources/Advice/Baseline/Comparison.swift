@@ -33,11 +33,13 @@ package struct Comparison {
 
   private let options: Options
 
-  package init(_ survey: Survey, against known: [Baseline.Key: Baseline.Record], options: Options) {
+  package init(
+    _ recorded: RecordedHosts, against known: [Baseline.Key: Baseline.Record], options: Options
+  ) {
     self.options = options
-    for key in Set(survey.hosts.keys).union(known.keys).sorted() {
+    for key in Set(recorded.hosts.keys).union(known.keys).sorted() {
       var result = HostResult(key: key)
-      if let shown = survey.hosts[key] {
+      if let shown = recorded.hosts[key] {
         result.connectionCount = shown.connectionCount
         result.isUndetermined = shown.doubt != nil
         result.changes = changes(in: shown, of: key, since: known[key])
@@ -64,7 +66,7 @@ package struct Comparison {
   }
 
   private func changes(
-    in shown: Survey.Summary, of key: Baseline.Key, since known: Baseline.Record?
+    in shown: RecordedHosts.Summary, of key: Baseline.Key, since known: Baseline.Record?
   )
     -> [BaselineChange]
   {
@@ -88,7 +90,7 @@ package struct Comparison {
     return changes
   }
 
-  private func change(of rule: Rule, in shown: Survey.Summary, since record: Baseline.Record)
+  private func change(of rule: Rule, in shown: RecordedHosts.Summary, since record: Baseline.Record)
     -> BaselineChange?
   {
     let entry = record.rules[rule]
@@ -114,7 +116,9 @@ package struct Comparison {
     }
   }
 
-  private static func handshakeChanges(in shown: Survey.Summary, since record: Baseline.Record)
+  private static func handshakeChanges(
+    in shown: RecordedHosts.Summary, since record: Baseline.Record
+  )
     -> [BaselineChange]
   {
     var changes: [BaselineChange] = []
@@ -139,7 +143,7 @@ package struct Comparison {
   }
 
   /// What the recordings do not show stays as it was.
-  private static func updating(_ old: Baseline.Record, with shown: Survey.Summary)
+  private static func updating(_ old: Baseline.Record, with shown: RecordedHosts.Summary)
     -> Baseline.Record
   {
     var record = old

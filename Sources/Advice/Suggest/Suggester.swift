@@ -166,7 +166,7 @@ package struct Suggester: Sendable {
   private func keptExceptions(_ judges: [Judge], apartFrom changed: Set<String>)
     -> [Suggestion.Change]
   {
-    ExceptionUse.survey(recording, judges: judges).compactMap { use in
+    ExceptionUse.all(in: recording, judges: judges).compactMap { use in
       guard use.needyHosts.isEmpty, !changed.contains(use.name),
         use.name != Key.allowsArbitraryLoads.rawValue
       else { return nil }

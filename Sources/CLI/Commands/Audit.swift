@@ -29,7 +29,7 @@ extension Command {
       (
         "atscap audit Demo.xcodeproj --baseline ats-settings.json", "Did any target gain a finding?"
       ),
-      ("atscap audit apps/ --format csv", "Survey a folder of apps."),
+      ("atscap audit apps/ --format csv", "RecordedHosts a folder of apps."),
     ]
   ) { arguments throws(InputError) in
     var run = try AuditRun(arguments)
@@ -132,9 +132,9 @@ private struct AuditRun {
   {
     var probe = prober.map { ExceptionProbe(prober: $0) }
     probe?.observer = arguments.probeObserver
-    let jury = try arguments.jury(for: app)
+    let judges = try arguments.judges(for: app)
     let plists = app.components.enumerated().map { index, component in
-      var judge = jury.judge
+      var judge = judges.judge
       judge.settings = Settings(component.plist.transportSecurity)
       var audit = Audit(
         component.plist, profiles: app.profiles(choosing: profile), isBuilt: app.isBundle,
@@ -161,7 +161,7 @@ private struct AuditRun {
   /// One for each of the app's programs, or nil when there was nothing to judge.
   private mutating func readTraffic(of app: App) throws(InputError) -> [TrafficAudit]? {
     let traffic = try Inputs(
-      arguments, paths: arguments.values(.recording), jury: arguments.jury(for: app),
+      arguments, paths: arguments.values(.recording), judges: arguments.judges(for: app),
       for: .advising)
     prober = traffic.request.prober
     var recordings = app.components.map { _ in Recording() }
@@ -170,20 +170,20 @@ private struct AuditRun {
       let owners = app.componentIndex(of: record.observation).map { $0..<$0 + 1 }
       for index in owners ?? recordings.indices { recordings[index].add(record.observation) }
     }
-    let closing = traffic.closing
+    let runSummary = traffic.runSummary
     alsoRead += traffic.paths
-    report.warnings += closing.warnings
-    report.connectionCount = closing.connectionCount
-    guard closing.connectionCount > 0 else { return nil }
-    let gap = self.gap(in: closing)
+    report.warnings += runSummary.warnings
+    report.connectionCount = runSummary.connectionCount
+    guard runSummary.connectionCount > 0 else { return nil }
+    let gap = self.gap(in: runSummary)
     return recordings.map { TrafficAudit($0, gap: gap) }
   }
 
   /// Why some of the app's connections may not have been judged.
-  private func gap(in closing: Closing) -> String? {
-    let unjudged = closing.total(\.allUnjudgedCount)
+  private func gap(in runSummary: RunSummary) -> String? {
+    let unjudged = runSummary.total(\.allUnjudgedCount)
     if unjudged > 0 { return "it lacks the start of \(counted(unjudged, "connection"))" }
-    if closing.warnings.contains(where: \.isDamage) { return "part of it could not be read" }
+    if runSummary.warnings.contains(where: \.isDamage) { return "part of it could not be read" }
     return Option.narrowing.first(where: arguments.has).map {
       "--\($0.name) leaves part of it out"
     }

@@ -16,7 +16,7 @@ extension Command {
   ) { arguments throws(InputError) in
     try arguments.checkScreen()
     let inputs = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .reading)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .reading)
     let destination = try Destination(arguments, alsoRead: inputs.paths)
     return try inputs.report(arguments, to: destination, isBrowsing: true) { _ in
       arguments.repeating(Option.policy + Option.traffic)

@@ -81,7 +81,7 @@ private struct Check {
 
   func run() throws(InputError) -> ExitCode {
     let traffic = try Inputs(
-      arguments, paths: arguments.operands, jury: jury(), for: .checking)
+      arguments, paths: arguments.operands, judges: judges(), for: .checking)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     var report = try compare(traffic)
     if arguments.has(.update) {
@@ -97,9 +97,9 @@ private struct Check {
     }
   }
 
-  private func jury() throws(InputError) -> Jury {
-    guard !arguments.has(.os), let baseline else { return try arguments.jury() }
-    return Jury(
+  private func judges() throws(InputError) -> JudgeSet {
+    guard !arguments.has(.os), let baseline else { return try arguments.judges() }
+    return JudgeSet(
       app: try arguments.app(), profile: baseline.profile,
       assuming: try arguments.assumptions())
   }
@@ -108,56 +108,58 @@ private struct Check {
   private static func baseline(of path: String, _ arguments: Arguments) throws(InputError)
     -> Baseline
   {
-    let traffic = try Inputs(arguments, paths: [path], jury: arguments.jury(), for: .checking)
+    let traffic = try Inputs(arguments, paths: [path], judges: arguments.judges(), for: .checking)
     // What failed only before must be known, whichever verdicts are of interest now.
     traffic.request.options.selection.verdicts = []
     traffic.request.options.selection.topics = []
-    let survey = try survey(traffic)
+    let recorded = try recordedHosts(traffic)
     // A recording without the chosen hosts still shows that they are new.
-    let hasTraffic = traffic.closing.connectionCount + traffic.closing.total(\.unselectedCount) > 0
-    guard hasTraffic, !traffic.closing.hasUnreadableInput else {
+    let hasTraffic =
+      traffic.runSummary.connectionCount + traffic.runSummary.total(\.unselectedCount) > 0
+    guard hasTraffic, !traffic.runSummary.hasUnreadableInput else {
       throw InputError("gives nothing whole to compare with", in: Files.displayName(path))
     }
     var baseline = Baseline(
       profile: traffic.policy.profile, plist: traffic.policy.plist.map(Files.lastComponent))
     baseline.hosts =
-      Comparison(survey, against: [:], options: Comparison.Options(today: System.now)).updatedHosts
+      Comparison(recorded, against: [:], options: Comparison.Options(today: System.now))
+      .updatedHosts
     return baseline
   }
 
-  private static func survey(_ traffic: Inputs, known: [Baseline.Key: Baseline.Record] = [:])
-    throws(InputError) -> Survey
+  private static func recordedHosts(_ traffic: Inputs, known: [Baseline.Key: Baseline.Record] = [:])
+    throws(InputError) -> RecordedHosts
   {
-    var survey = Survey()
+    var recorded = RecordedHosts()
     try traffic.read { record in
-      survey.add(
+      recorded.add(
         record.observation, judgement: record.judgement, capture: record.file,
         plist: traffic.policy.plist(governing: record.observation))
     }
-    for input in traffic.closing.inputs {
-      for port in input.unreachablePorts { survey.add(port, capture: input.file, known: known) }
+    for input in traffic.runSummary.inputs {
+      for port in input.unreachablePorts { recorded.add(port, capture: input.file, known: known) }
     }
-    guard !survey.hasOverflowed else {
+    guard !recorded.hasOverflowed else {
       throw InputError(
         "the traffic has more than the limit of \(counted(Baseline.hostLimit, "host")); narrow it with --process or --host"
       )
     }
-    return survey
+    return recorded
   }
 
   private func compare(_ traffic: Inputs) throws(InputError) -> CheckReport {
-    let survey = try Self.survey(traffic, known: baseline?.hosts ?? [:])
-    var closing = traffic.closing
+    let recorded = try Self.recordedHosts(traffic, known: baseline?.hosts ?? [:])
+    var runSummary = traffic.runSummary
     let warnings = policyWarnings(traffic.policy)
-    closing.warnings += warnings
+    runSummary.warnings += warnings
     arguments.announce(warnings)
     var options = Comparison.Options(today: System.now)
     options.failsOnNewHost = arguments.has(.failOnNewHost)
     options.isStrict = arguments.has(.strict)
     options.isPartial =
       Option.narrowing.contains(where: arguments.has)
-      || closing.warnings.contains(where: \.isDamage)
-    var comparison = Comparison(survey, against: baseline?.hosts ?? [:], options: options)
+      || runSummary.warnings.contains(where: \.isDamage)
+    var comparison = Comparison(recorded, against: baseline?.hosts ?? [:], options: options)
     if let known = baseline?.settings, !known.isEmpty {
       for (name, program) in Self.programs(of: traffic).reversed() {
         let earlier = known[name] ?? Node(.dictionary([]))
@@ -166,7 +168,7 @@ private struct Check {
     }
     var report = CheckReport(
       comparison,
-      policy: traffic.policy, closing: closing, baselinePath: Files.displayName(path))
+      policy: traffic.policy, runSummary: runSummary, baselinePath: Files.displayName(path))
     report.isStrict = options.isStrict
     report.canUpdate = !arguments.has(.against)
     return report
@@ -174,7 +176,7 @@ private struct Check {
 
   /// The programs that `--plist` gives, under the names that a baseline knows them by.
   private static func programs(of traffic: Inputs) -> [(name: String, program: Component)] {
-    (traffic.jury.app?.components ?? []).enumerated().map { index, program in
+    (traffic.judges.app?.components ?? []).enumerated().map { index, program in
       let name = program.plist.executable ?? program.plist.bundleID ?? String(index)
       return (index == 0 ? "(app)" : name, program)
     }
@@ -197,7 +199,7 @@ private struct Check {
   private func update(with report: CheckReport, from traffic: Inputs) throws(InputError)
     -> Bool
   {
-    let failsStrictly = report.isStrict && traffic.closing.isInconclusive
+    let failsStrictly = report.isStrict && traffic.runSummary.isInconclusive
     guard report.result == .pass || report.result == .fail, !failsStrictly else {
       Tool.warn(Warning(CommandWarning.baselineNotWritten, file: path).sentence)
       return false

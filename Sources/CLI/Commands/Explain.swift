@@ -26,13 +26,13 @@ extension Command {
     guard arguments.has(.plist) ? readsLog : !arguments.has(.os) else {
       throw arguments.usageError("--plist goes with -, and --os with --plist")
     }
-    let jury = arguments.has(.plist) ? try arguments.jury() : nil
-    let destination = try Destination(arguments, alsoRead: jury?.app?.plistPaths ?? [])
+    let judges = arguments.has(.plist) ? try arguments.judges() : nil
+    let destination = try Destination(arguments, alsoRead: judges?.app?.plistPaths ?? [])
     var status = ExitCode.success
     if readsLog {
       let text = try SmallFile("-", limit: ConsoleLog.byteLimit).utf8()
       let log = ConsoleLog(
-        text, judge: jury.map { jury in { jury.record($0, file: "").judgement } })
+        text, judge: judges.map { judges in { judges.record($0, file: "").judgement } })
       write(log, as: arguments.format, to: destination)
       if log.failures.isEmpty { status = .nothingToJudge }
     } else {

@@ -25,7 +25,7 @@ extension Command {
       throw arguments.usageError("export needs -o FILE, or -o - for a pipe")
     }
     let inputs = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .exporting)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .exporting)
     let destination = try Destination(arguments, alsoRead: inputs.paths)
     guard destination.terminalWidth == nil else {
       throw arguments.usageError("export writes packets, which a terminal cannot show")
@@ -33,7 +33,7 @@ extension Command {
     let export = Export(to: destination.output)
     inputs.request.sources = try inputs.request.sources.map(export.keep)
     try inputs.read { export.add($0, comments: $0.frameComments) }
-    guard export.connectionCount > 0 else { return inputs.closing.exitCodeWithoutVerdicts }
+    guard export.connectionCount > 0 else { return inputs.runSummary.exitCodeWithoutVerdicts }
     try export.write(filter: arguments.value(.filter))
     try destination.commit()
     if !arguments.has(.quiet), path != "-" {
@@ -42,7 +42,7 @@ extension Command {
         "atscap: wrote \(counted(export.connectionCount, "connection")) in \(counted(export.packetCount, "packet")) to \(path.printable)\(secrets)"
       )
     }
-    return inputs.closing.exitCodeWithoutVerdicts
+    return inputs.runSummary.exitCodeWithoutVerdicts
   }
 }
 

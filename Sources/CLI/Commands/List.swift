@@ -30,7 +30,7 @@ extension Command {
       throw arguments.usageError("the field \(field.rawValue) needs --requests")
     }
     let inputs = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .reading)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .reading)
     let destination = try Destination(arguments, alsoRead: inputs.paths)
     let usual = Field.overview + (arguments.has(.requests) ? Field.request : [])
     let fields = chosen.isEmpty ? usual : chosen
@@ -47,7 +47,7 @@ extension Command {
         }
       return order.map { SortingReporter(by: $0, isReversed: isReversed, then: rows) } ?? rows
     }
-    return inputs.closing.exitCode(isStrict: arguments.has(.strict))
+    return inputs.runSummary.exitCode(isStrict: arguments.has(.strict))
   }
 }
 

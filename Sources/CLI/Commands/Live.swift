@@ -47,7 +47,7 @@ extension Command {
   ) { arguments throws(InputError) in
     if arguments.has(.browse) { try arguments.checkScreen() }
     if arguments.has(.simulator) {
-      return try follow(arguments.simulatorLog(), arguments, jury: arguments.jury())
+      return try follow(arguments.simulatorLog(), arguments, judges: arguments.judges())
     }
     try checkLive(arguments)
     Signals.catchStopRequests()
@@ -63,12 +63,12 @@ extension Command {
     // Nothing from a file or the wire is parsed, and no file is made, before this.
     try Privileges.drop()
 
-    let jury = try arguments.jury()
+    let judges = try arguments.judges()
     let source: any CaptureSource =
       if let interface { interface } else {
         try DeviceStream(udid: arguments.value(.device) ?? "", durationMilliseconds: duration)
       }
-    return try follow(.packets(source), arguments, jury: jury)
+    return try follow(.packets(source), arguments, judges: judges)
   }
 
   /// Nil when pymobiledevice3 is to capture instead.
@@ -85,10 +85,10 @@ extension Command {
     }
   }
 
-  private static func follow(_ source: Source, _ arguments: Arguments, jury: Jury)
+  private static func follow(_ source: Source, _ arguments: Arguments, judges: JudgeSet)
     throws(InputError) -> ExitCode
   {
-    let traffic = try Inputs(arguments, live: source, jury: jury)
+    let traffic = try Inputs(arguments, live: source, judges: judges)
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     Watchdog.watchStandardOutput()
     if let path = arguments.value(.write) {

@@ -16,7 +16,7 @@ extension Command {
     ]
   ) { arguments throws(InputError) in
     let traffic = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .merging)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .merging)
     return try traffic.report(
       arguments, to: Destination(arguments, alsoRead: traffic.paths),
       repeating: arguments.mergedTraffic)

@@ -33,13 +33,13 @@ extension Command {
     ]
   ) { arguments throws(InputError) in
     let targets = try arguments.targets()
-    let jury = try arguments.jury()
+    let judges = try arguments.judges()
     var probe = ServerProbe(
-      prober: try arguments.prober(inspector: arguments.inspector()), jury: jury)
+      prober: try arguments.prober(inspector: arguments.inspector()), judges: judges)
     probe.scansSuites = !arguments.has(.noScan)
     probe.triesEverySetting = arguments.has(.verbose)
     probe.triesEveryAddress = arguments.has(.allAddresses)
-    let destination = try Destination(arguments, alsoRead: jury.app?.plistPaths ?? [])
+    let destination = try Destination(arguments, alsoRead: judges.app?.plistPaths ?? [])
     var done = 0
     let progress = arguments.probeObserver.progress
     progress(0, targets.count)
@@ -51,7 +51,7 @@ extension Command {
       done += 1
       progress(done, targets.count)
     }
-    var report = ProbeReport(policy: jury.summary, results: results)
+    var report = ProbeReport(policy: judges.summary, results: results)
     report.isStrict = arguments.has(.strict)
     destination.write(report, as: arguments)
     try destination.commit()

@@ -20,7 +20,7 @@ extension Command {
     ]
   ) { arguments throws(InputError) in
     let traffic = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .reading)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .reading)
     return try traffic.report(arguments, to: Destination(arguments, alsoRead: traffic.paths)) { _ in
       arguments.repeating(Option.policy + Option.traffic)
     }

@@ -26,7 +26,7 @@ extension Command {
       throw arguments.usageError("--pem and --format json contradict each other; JSON has the PEM")
     }
     let traffic = try Inputs(
-      arguments, paths: [arguments.operands[0]], jury: arguments.jury(), for: .showing)
+      arguments, paths: [arguments.operands[0]], judges: arguments.judges(), for: .showing)
     // What is asked for by name is shown, whichever process made it.
     if traffic.request.options.selection.isProcessImplied {
       traffic.request.options.selection.processes = []
@@ -35,7 +35,7 @@ extension Command {
     let wanted = WantedConnection(arguments.operands[1], needsChain: arguments.has(.pem))
     traffic.request.mayProbe = wanted.matches
     guard let detail = try wanted.find(in: traffic) else {
-      return traffic.closing.hasUnreadableInput ? .unusable : .nothingToJudge
+      return traffic.runSummary.hasUnreadableInput ? .unusable : .nothingToJudge
     }
     if arguments.has(.pem) {
       destination.output.write(detail.pem ?? "")
@@ -45,12 +45,12 @@ extension Command {
       DetailPage(detail, page: destination.page).write()
     }
     try destination.commit()
-    guard !traffic.closing.hasUnreadableInput else { return .unusable }
+    guard !traffic.runSummary.hasUnreadableInput else { return .unusable }
     let fails =
       detail.record.verdict == .fail
       || arguments.has(.strict)
         && (detail.record.verdict == .undetermined
-          || traffic.closing.warnings.contains(where: \.isDamage))
+          || traffic.runSummary.warnings.contains(where: \.isDamage))
     return fails && !arguments.has(.pem) ? .failure : .success
   }
 }
@@ -83,8 +83,8 @@ private struct WantedConnection {
       if lacksChain { chainless = chainless ?? record.observation }
       finder.add(record, isMatch: isMatch && !lacksChain)
     }
-    let detail = finder.detail(policy: traffic.jury.summary, examine: traffic.jury.examine)
-    guard detail == nil, traffic.closing.connectionCount > 0 else { return detail }
+    let detail = finder.detail(policy: traffic.judges.summary, examine: traffic.judges.examine)
+    guard detail == nil, traffic.runSummary.connectionCount > 0 else { return detail }
     if let chainless {
       let cause =
         switch chainless.chain.obstacle {

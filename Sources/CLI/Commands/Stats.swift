@@ -12,13 +12,13 @@ extension Command {
     examples: [("atscap stats trace.pcapng --process Demo", "What do the app's servers negotiate?")]
   ) { arguments throws(InputError) in
     let inputs = try Inputs(
-      arguments, paths: arguments.operands, jury: arguments.jury(), for: .reading)
+      arguments, paths: arguments.operands, judges: arguments.judges(), for: .reading)
     let destination = try Destination(arguments, alsoRead: inputs.paths)
     try inputs.report(to: destination) {
       StatsReporter(
         output: destination.output, page: arguments.format == .text ? destination.page : nil,
         isVerbose: arguments.has(.verbose))
     }
-    return inputs.closing.exitCodeWithoutVerdicts
+    return inputs.runSummary.exitCodeWithoutVerdicts
   }
 }

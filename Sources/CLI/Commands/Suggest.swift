@@ -30,27 +30,27 @@ extension Command {
       ("atscap suggest trace.pcap --format expo", "The same for Expo's app.json."),
     ]
   ) { arguments throws(InputError) in
-    let jury = try arguments.jury()
-    let change = try PlistChange(arguments, app: jury.app)
-    guard !jury.judge.app.isManagement else {
+    let judges = try arguments.judges()
+    let change = try PlistChange(arguments, app: judges.app)
+    guard !judges.judge.app.isManagement else {
       throw arguments.usageError(
         "no Info.plist governs device management; read and probe give the server's fix")
     }
-    let traffic = try Inputs(arguments, paths: arguments.operands, jury: jury, for: .advising)
+    let traffic = try Inputs(arguments, paths: arguments.operands, judges: judges, for: .advising)
     traffic.request.probesHTTPS = true
     let destination = try Destination(arguments, alsoRead: traffic.paths)
     let chosen = try arguments.profile()
-    let profiles = jury.app?.profiles(choosing: chosen) ?? chosen.map { [$0] } ?? Profile.allCases
-    var suggester = Suggester(judge: jury.judge, alsoFor: profiles)
+    let profiles = judges.app?.profiles(choosing: chosen) ?? chosen.map { [$0] } ?? Profile.allCases
+    var suggester = Suggester(judge: judges.judge, alsoFor: profiles)
     var embedded: Set<Int> = []
     try traffic.read { record in
-      guard let index = jury.app?.componentIndex(of: record.observation), index > 0 else {
+      guard let index = judges.app?.componentIndex(of: record.observation), index > 0 else {
         return suggester.add(record.observation)
       }
       embedded.insert(index)
     }
     // Settings made from part of the traffic would pass for an answer.
-    guard !traffic.closing.hasUnreadableInput else { return .unusable }
+    guard !traffic.runSummary.hasUnreadableInput else { return .unusable }
     let suggestion = suggester.suggestion()
     arguments.announce(warnings(about: traffic, suggestion, embedded: embedded))
     if let change {
@@ -63,7 +63,7 @@ extension Command {
       }
     }
     try destination.commit()
-    explain(suggestion, arguments, fileName: jury.judge.settings.fileName, profiles: profiles)
+    explain(suggestion, arguments, fileName: judges.judge.settings.fileName, profiles: profiles)
     return suggestion.hostCount == 0 ? .nothingToJudge : .success
   }
 
@@ -85,11 +85,11 @@ extension Command {
   private static func warnings(about traffic: Inputs, _ suggestion: Suggestion, embedded: Set<Int>)
     -> [Warning]
   {
-    let closing = traffic.closing
+    let runSummary = traffic.runSummary
     var causes: [CommandWarning] = []
-    if closing.connectionCount > 0, suggestion.hostCount == 0 {
+    if runSummary.connectionCount > 0, suggestion.hostCount == 0 {
       causes.append(.noOwnConnection)
-    } else if suggestion.hostCount > 0, !closing.inputs.allSatisfy(\.namesProcesses) {
+    } else if suggestion.hostCount > 0, !runSummary.inputs.allSatisfy(\.namesProcesses) {
       causes.append(.noProcessesNamed)
     } else if suggestion.hostCount > 0, traffic.request.options.selection.processes.isEmpty {
       causes.append(.everyAppUsed)
@@ -97,12 +97,12 @@ extension Command {
     if suggestion.overflowCount > 0 {
       causes.append(.hostsOverLimit(connectionCount: suggestion.overflowCount))
     }
-    if traffic.jury.judge.app.predatesATS { causes.append(.predatesATS) }
-    for (index, program) in (traffic.jury.app?.components ?? []).enumerated()
+    if traffic.judges.judge.app.predatesATS { causes.append(.predatesATS) }
+    for (index, program) in (traffic.judges.app?.components ?? []).enumerated()
     where embedded.contains(index) {
       causes.append(.programLeftOut(plist: program.path, executable: program.plist.executable))
     }
-    for program in (traffic.jury.app?.components ?? []).dropFirst() {
+    for program in (traffic.judges.app?.components ?? []).dropFirst() {
       let settings = Settings(program.plist.transportSecurity)
       if settings.arbitraryLoads?.value == true, settings.cancellingKey == nil {
         causes.append(.programOptsOut(plist: program.path))

@@ -37,15 +37,15 @@ extension Arguments {
   }
 
   /// Judges under `app`, or else under `--plist`.
-  func jury(for app: App? = nil) throws(InputError) -> Jury {
+  func judges(for app: App? = nil) throws(InputError) -> JudgeSet {
     let profile = try profile()
     let assumptions = try assumptions()
     if assumptions.isManagement {
       let unused: [Option] = (has(.plist) ? [.plist] : []) + (profile == .newest ? [] : [.os])
       announce(unused.map { Warning(CommandWarning.optionNotForManagement($0)) })
     }
-    if let app { return Jury(app: app, profile: profile, assuming: assumptions) }
-    return Jury(app: try self.app(), profile: profile, assuming: assumptions)
+    if let app { return JudgeSet(app: app, profile: profile, assuming: assumptions) }
+    return JudgeSet(app: try self.app(), profile: profile, assuming: assumptions)
   }
 
   var buildChoice: BuildChoice {
@@ -66,7 +66,7 @@ extension Arguments {
       appleData: value(.appleData) ?? standing)
   }
 
-  func selection(for jury: Jury) throws(InputError) -> Selection {
+  func selection(for judges: JudgeSet) throws(InputError) -> Selection {
     guard !has(.process) || !has(.allProcesses) else {
       throw usageError("--process and --all-processes contradict each other")
     }
@@ -78,7 +78,7 @@ extension Arguments {
     selection.topics = try list(.rule, of: topics.map { ($0.id, $0) })
     selection.processes = values(.process)
     selection.filter = value(.filter)
-    if !has(.allProcesses) { selection.implyProcesses(of: jury) }
+    if !has(.allProcesses) { selection.implyProcesses(of: judges) }
     return selection
   }
 }

@@ -22,19 +22,19 @@ final class Inputs {
   /// Otherwise unjudged flows are among the warnings.
   var reportCountsUnjudged: Bool = false
   /// Whole once `read` has returned.
-  private(set) var closing: Closing = Closing()
+  private(set) var runSummary: RunSummary = RunSummary()
 
   private let arguments: Arguments
   private let use: Use
   private lazy var pipeline: Pipeline = Pipeline(request)
 
-  var jury: Jury { request.jury }
+  var judges: JudgeSet { request.judges }
   /// Every file that is read for the traffic and its settings, with folders opened up.
-  var paths: [String] { request.sources.flatMap(\.paths) + (jury.app?.plistPaths ?? []) }
+  var paths: [String] { request.sources.flatMap(\.paths) + (judges.app?.plistPaths ?? []) }
   /// What the connections are judged under. It is known before the first is handed over.
   var policy: PolicySummary { pipeline.policy }
 
-  convenience init(_ arguments: Arguments, paths given: [String], jury: Jury, for use: Use)
+  convenience init(_ arguments: Arguments, paths given: [String], judges: JudgeSet, for use: Use)
     throws(InputError)
   {
     guard !given.isEmpty else {
@@ -44,7 +44,7 @@ final class Inputs {
     }
     var list = SourceList(given, preferring: use.folderPreference)
     if arguments.has(.join) { list.joinCaptures() }
-    try self.init(arguments, sources: list.sources, jury: jury, for: use)
+    try self.init(arguments, sources: list.sources, judges: judges, for: use)
     request.warnings += list.warnings
     if let path = arguments.value(.keylog) { try request.loadKeyLog(path) }
     // A pipe may be a capture in progress, whose key log still grows.
@@ -58,28 +58,29 @@ final class Inputs {
     }
   }
 
-  convenience init(_ arguments: Arguments, live source: Source, jury: Jury) throws(InputError) {
-    try self.init(arguments, sources: [source], jury: jury, for: .reading)
+  convenience init(_ arguments: Arguments, live source: Source, judges: JudgeSet) throws(InputError)
+  {
+    try self.init(arguments, sources: [source], judges: judges, for: .reading)
     request.options.growingKeyLogPath = arguments.value(.keylog)
   }
 
-  private init(_ arguments: Arguments, sources: [Source], jury: Jury, for use: Use)
+  private init(_ arguments: Arguments, sources: [Source], judges: JudgeSet, for use: Use)
     throws(InputError)
   {
     self.arguments = arguments
     self.use = use
     var request = Pipeline.Request(
-      sources: sources, jury: jury, inspector: try arguments.inspector())
+      sources: sources, judges: judges, inspector: try arguments.inspector())
     request.prober = try arguments.requestedProber(inspector: request.inspector)
     request.probeObserver = arguments.probeObserver
     request.options.keepsRequests = arguments.has(.requests)
-    request.options.selection = try arguments.selection(for: jury)
+    request.options.selection = try arguments.selection(for: judges)
     request.judgesReportsAgain =
       use == .showing || use == .advising
       || [.plist, .os, .assume, .probe].contains(where: arguments.has)
     request.needsOneSelection = use == .reading || use == .merging
     // `audit` takes its app as an operand, and reports these itself as errors.
-    if arguments.has(.plist) { request.warnings = jury.warnings }
+    if arguments.has(.plist) { request.warnings = judges.warnings }
     self.request = request
   }
 
@@ -90,18 +91,18 @@ final class Inputs {
     defer { progress.clear() }
     try pipeline.run(receive: receive) { status in
       if status.progress == nil { pause() }
-      progress.show(status, closing: pipeline.closing)
+      progress.show(status, runSummary: pipeline.runSummary)
     }
-    closing = pipeline.closing
-    if closing.inputs.isEmpty, let last = closing.warnings.last(where: \.isUnreadable) {
-      arguments.announce(closing.warnings.filter(\.isUnreadable).dropLast())
+    runSummary = pipeline.runSummary
+    if runSummary.inputs.isEmpty, let last = runSummary.warnings.last(where: \.isUnreadable) {
+      arguments.announce(runSummary.warnings.filter(\.isUnreadable).dropLast())
       throw InputError(last.message, in: last.file)
     }
-    closing.warnings.insert(contentsOf: warningsAboutReports(), at: 0)
-    if !reportCountsUnjudged, use != .showing { closing.warnings += closing.unjudgedWarnings }
-    arguments.announce(closing.warnings)
+    runSummary.warnings.insert(contentsOf: warningsAboutReports(), at: 0)
+    if !reportCountsUnjudged, use != .showing { runSummary.warnings += runSummary.unjudgedWarnings }
+    arguments.announce(runSummary.warnings)
     if use == .reading || use == .merging, [.csv, .ndjson].contains(arguments.format) {
-      arguments.announce(closing.unreachableWarnings)
+      arguments.announce(runSummary.unreachableWarnings)
     }
   }
 
@@ -114,17 +115,18 @@ final class Inputs {
       causes += options.filter(arguments.has).map(CommandWarning.optionNeedsPackets)
     }
     if request.judgesReportsAgain, use != .advising {
-      causes += stored.filter(isPartlyLost).map { .judgedAgain(from: $0, to: jury.summary) }
+      causes += stored.filter(isPartlyLost).map { .judgedAgain(from: $0, to: judges.summary) }
     }
-    var seen = Set(closing.warnings)
+    var seen = Set(runSummary.warnings)
     return causes.map { Warning($0) }.filter { seen.insert($0).inserted }
   }
 
   /// Whether a report was made under something that the options do not repeat.
   private func isPartlyLost(_ stored: PolicySummary) -> Bool {
     stored.plist != nil && !arguments.has(.plist)
-      || stored.profile != jury.summary.profile && !arguments.has(.os)
-      || !arguments.has(.assume) && !Set(stored.assumptions).isSubset(of: jury.summary.assumptions)
+      || stored.profile != judges.summary.profile && !arguments.has(.os)
+      || !arguments.has(.assume)
+        && !Set(stored.assumptions).isSubset(of: judges.summary.assumptions)
   }
 }
 

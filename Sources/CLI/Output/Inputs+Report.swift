@@ -23,7 +23,7 @@ extension Inputs {
       reporter?.pause()
       destination.flush()
     }
-    (reporter ?? make()).finish(closing)
+    (reporter ?? make()).finish(runSummary)
     try destination.commit()
   }
 
@@ -45,14 +45,14 @@ extension Inputs {
         page: destination.page, terminalWidth: destination.terminalWidth,
         showsOnlyFailures: arguments.has(.quiet), then: usual)
     }
-    return closing.exitCode(isStrict: arguments.has(.strict))
+    return runSummary.exitCode(isStrict: arguments.has(.strict))
   }
 
   private func openBrowser(_ arguments: Arguments, isLive: Bool) throws(InputError) -> Browser {
     let names = request.sources.map(\.name)
     return try Browser(
       title: names.count == 1 ? Files.lastComponent(names[0]) : "\(names.count) inputs",
-      activity: isLive ? "listening" : "reading", jury: jury,
+      activity: isLive ? "listening" : "reading", judges: judges,
       isColored: arguments.wantsColor(onTerminal: true))
   }
 
@@ -67,7 +67,7 @@ extension Inputs {
       options.isQuiet = arguments.has(.quiet)
       options.processes = policy.processes
       options.isSelectionImplied = policy.areProcessesImplied
-      options.allowsArbitraryLoads = jury.judge.settings.arbitraryLoads?.value == true
+      options.allowsArbitraryLoads = judges.judge.settings.arbitraryLoads?.value == true
       options.trafficArguments =
         arguments.operands.contains("-") || policy.isManagement ? nil : repeating
       return TextReporter(page: destination.page, policy: policy, options: options)
@@ -77,7 +77,7 @@ extension Inputs {
       return CSVReporter(
         output: output, fields: Field.report + (arguments.has(.requests) ? Field.request : []))
     case .html:
-      let suggester = AppSuggester(jury, under: policy)
+      let suggester = AppSuggester(judges, under: policy)
       let page = HTMLReporter(output: output, policy: policy) { suggester?.suggestion }
       return ObservedReporter(page) { suggester?.add($0) }
     default:
@@ -105,5 +105,5 @@ private final class ObservedReporter: ConnectionReporter {
     reporter.add(record)
   }
 
-  func finish(_ closing: Closing) { reporter.finish(closing) }
+  func finish(_ runSummary: RunSummary) { reporter.finish(runSummary) }
 }

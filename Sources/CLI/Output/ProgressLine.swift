@@ -11,7 +11,7 @@ final class ProgressLine {
 
   init(isEnabled: Bool) { self.isEnabled = isEnabled && Terminal.isTerminal(STDERR_FILENO) }
 
-  func show(_ status: Source.Status, closing: Closing) {
+  func show(_ status: Source.Status, runSummary: RunSummary) {
     guard isEnabled, System.uptimeMilliseconds >= due else { return }
     due = System.uptimeMilliseconds + 90
     isShown = true
@@ -19,8 +19,8 @@ final class ProgressLine {
       return Terminal.showStatus("\(Terminal.bar(done, of: total)) \(status.file)")
     }
     let counts = [
-      counted(status.packetCount, "packet"), counted(closing.connectionCount, "connection"),
-      "\(closing.count(of: .fail)) blocked",
+      counted(status.packetCount, "packet"), counted(runSummary.connectionCount, "connection"),
+      "\(runSummary.count(of: .fail)) blocked",
     ]
     Terminal.showStatus("\(status.file): \(counts.joined(separator: ", ")). Ctrl-C ends.")
   }

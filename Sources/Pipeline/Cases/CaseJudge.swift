@@ -15,15 +15,15 @@ struct CaseJudge {
     init(_ observation: Observation) { self.observation = observation }
   }
 
-  private let jury: Jury
+  private let judges: JudgeSet
   private let inspector: ChainInspector
   private let file: String
   /// What to add to the source's ids.
   private let firstID: Int
   private var slots: [Judged?] = []
 
-  init(jury: Jury, inspector: ChainInspector, file: String, firstID: Int) {
-    self.jury = jury
+  init(judges: JudgeSet, inspector: ChainInspector, file: String, firstID: Int) {
+    self.judges = judges
     self.inspector = inspector
     self.file = file
     self.firstID = firstID
@@ -58,7 +58,7 @@ struct CaseJudge {
     }
     var observation = judged.observation
     observation.take(occurrence, moments: moments)
-    let model = jury.record(observation, file: file)
+    let model = judges.record(observation, file: file)
     judged.model = model
     judged.seconds = Facts.secondsOfEqualTime(as: observation)
     return model

@@ -34,7 +34,7 @@ package final class CaptureProbe {
   }
 
   private let prober: Prober
-  private let jury: Jury
+  private let judges: JudgeSet
   private let includesSystem: Bool
   private var held: [(record: ConnectionRecord, question: Question)] = []
   private var pending: [Question: (target: Target, hello: HelloTemplate)] = [:]
@@ -43,9 +43,9 @@ package final class CaptureProbe {
   private var skipped: [ProbeSkip: (labels: [String], count: Int)] = [:]
 
   /// The OS's own connections are probed only when `selection` names hosts or processes.
-  package init(prober: Prober, jury: Jury, selection: Selection) {
+  package init(prober: Prober, judges: JudgeSet, selection: Selection) {
     self.prober = prober
-    self.jury = jury
+    self.judges = judges
     includesSystem =
       !selection.hosts.isEmpty || !selection.processes.isEmpty && !selection.isProcessImplied
   }
@@ -155,7 +155,7 @@ package final class CaptureProbe {
   private func plan(_ question: Question, about observation: Observation) {
     let port = question.kind == .https ? 443 : observation.port
     if pending[question] == nil {
-      let judge = jury.judge(for: observation)
+      let judge = judges.judge(for: observation)
       var policy = judge.context(for: Facts(observation)).policy
       if question.kind != .hiddenEvidence, !policy.requiresNIAP { policy = Policy() }
       pending[question] = (
@@ -176,15 +176,15 @@ package final class CaptureProbe {
     switch question.kind {
     case .hiddenEvidence: return fillIn(record, from: answer)
     case .https:
-      let defaults = Judge(profile: jury.judge.profile)
+      let defaults = Judge(profile: judges.judge.profile)
       observation.worksOverHTTPS =
         answer.outcome == .accepted && defaults.judge(answer.observation).verdict == .pass
-      return jury.record(observation, file: record.file)
+      return judges.record(observation, file: record.file)
     case .preference:
       guard answer.outcome == .accepted || answer.isPlainRefusal else { return record }
       let chosen = answer.outcome == .accepted ? answer.observation.negotiation.value : nil
       observation.answerToATS = AnswerToATS(source: .probe, negotiation: chosen)
-      let settled = jury.record(observation, file: record.file)
+      let settled = judges.record(observation, file: record.file)
       return settled.verdict == .undetermined ? fillIn(settled, from: answer) : settled
     }
   }
@@ -201,7 +201,7 @@ package final class CaptureProbe {
       negotiation.externalSCTCount = probed.externalSCTCount
       negotiation.externalSCTsAreKnown = probed.externalSCTsAreKnown
       observation.negotiation = .seen(negotiation)
-      let again = jury.record(observation, file: record.file)
+      let again = judges.record(observation, file: record.file)
       if again.judgement.rules(.hidden).allSatisfy(\.concernsCertificate) { return again }
     }
     // The capture hid more than the chain, so the probe's whole handshake stands in, and says so.
@@ -211,7 +211,7 @@ package final class CaptureProbe {
       observation.kind = .tls
       observation.request = nil
     }
-    return jury.record(observation, file: record.file)
+    return judges.record(observation, file: record.file)
   }
 }
 

@@ -16,11 +16,11 @@ package struct ServerProbe: Sendable {
   package var scansSuites: Bool = true
   package var triesEverySetting: Bool = false
   private let prober: Prober
-  private let jury: Jury
+  private let judges: JudgeSet
 
-  package init(prober: Prober, jury: Jury) {
+  package init(prober: Prober, judges: JudgeSet) {
     self.prober = prober
-    self.jury = jury
+    self.judges = judges
   }
 
   /// Results keep the order of `targets`; `finished` gets each as it arrives.
@@ -36,7 +36,7 @@ package struct ServerProbe: Sendable {
     let deadline = Deadline(milliseconds: prober.dialer.timeoutMilliseconds)
     let all: [Endpoint]
     do { all = try prober.dialer.permittedEndpoints(of: target, by: deadline) } catch {
-      return ProbeResult(target, failure: error, under: jury.judge)
+      return ProbeResult(target, failure: error, under: judges.judge)
     }
     let endpoints = Array(all.prefix(Self.addressLimit))
     let results = endpoints.parallelMap(threadLimit: Self.parallelAddressLimit) { endpoint in
@@ -59,20 +59,20 @@ package struct ServerProbe: Sendable {
 
   private func examine(server target: Target) -> ProbeResult {
     let session = ServerSession(of: target, by: prober)
-    let diagnosis = Diagnosis(session, under: jury.judge)
-    var result = ProbeResult(host: target.name, port: target.port, judgement: diagnosis.judgement)
-    result.failure = diagnosis.failure
-    result.verdicts = jury.panel.map {
-      ($0.profile, Diagnosis(session, under: $0).judgement.verdict)
+    let serverCheck = ServerCheck(session, under: judges.judge)
+    var result = ProbeResult(host: target.name, port: target.port, judgement: serverCheck.judgement)
+    result.failure = serverCheck.failure
+    result.verdicts = judges.perOS.map {
+      ($0.profile, ServerCheck(session, under: $0).judgement.verdict)
     }
     result.hasPostQuantum = session.hasPostQuantum()
-    result.management = diagnosis.forManagement()
-    guard let handshake = diagnosis.handshake else { return result }
+    result.management = serverCheck.forManagement()
+    guard let handshake = serverCheck.handshake else { return result }
     result.server = handshake.server
     result.time = handshake.observation.opened.time
     result.negotiation = handshake.observation.negotiation.value
-    result.chain = diagnosis.judgement.chain ?? handshake.observation.chain.value
-    result.exception = diagnosis.leastException()
+    result.chain = serverCheck.judgement.chain ?? handshake.observation.chain.value
+    result.exception = serverCheck.leastException()
     if let leaf = result.chain?.path.first, leaf.isReadable {
       let left = leaf.notAfter.seconds - handshake.observation.opened.time.seconds
       result.daysUntilExpiry = Int((Double(left) / Double(Timestamp.secondsPerDay)).rounded(.down))
@@ -85,11 +85,13 @@ package struct ServerProbe: Sendable {
     }
     result.judgement.findings += notes(on: handshake, result: result, session: session).map(
       Finding.init)
-    if triesEverySetting, !jury.judge.app.isManagement { result.attempts = diagnosis.attempts() }
+    if triesEverySetting, !judges.judge.app.isManagement {
+      result.attempts = serverCheck.attempts()
+    }
     if scansSuites {
       let scanner = SuiteScanner(
         dialer: prober.dialer, target: session.target, deadline: session.deadline)
-      result.scan = scanner.scan(for: jury.judge.profile)
+      result.scan = scanner.scan(for: judges.judge.profile)
     }
     return result
   }
@@ -104,16 +106,16 @@ package struct ServerProbe: Sendable {
     var load = Observation(kind: .http)
     load.host = target.host
     load.request = CleartextRequest()
-    result.judgement = jury.judge.judge(load)
-    result.verdicts = jury.panel.map { ($0.profile, $0.judge(load).verdict) }
+    result.judgement = judges.judge.judge(load)
+    result.verdicts = judges.perOS.map { ($0.profile, $0.judge(load).verdict) }
     result.port = target.port
     result.https = https
     result.management = Judge.management.judge(load)
     result.failure = nil
     result.exception = nil
-    if result.verdict == .fail, !jury.judge.app.isManagement {
-      result.exception = ProbeResult.Exception(least: .all, under: jury.judge) {
-        Variant($0, for: target.host, under: jury.judge).judge.judge(load).verdict
+    if result.verdict == .fail, !judges.judge.app.isManagement {
+      result.exception = ProbeResult.Exception(least: .all, under: judges.judge) {
+        Variant($0, for: target.host, under: judges.judge).judge.judge(load).verdict
       }
     }
     result.judgement.findings.append(Finding(.https(https)))
@@ -122,7 +124,7 @@ package struct ServerProbe: Sendable {
 
   private func notes(on handshake: Answer, result: ProbeResult, session: ServerSession) -> [Note] {
     var notes: [Note] = []
-    let policy = jury.judge.context(for: Facts(handshake.observation)).policy
+    let policy = judges.judge.context(for: Facts(handshake.observation)).policy
     if let leaf = result.chain?.path.first, leaf.isReadable {
       let left = leaf.notAfter.seconds - handshake.observation.opened.time.seconds
       if (0...Self.expiryWarningDays * Timestamp.secondsPerDay).contains(left) {
@@ -135,9 +137,9 @@ package struct ServerProbe: Sendable {
     if handshake.observation.firstStep(.certificateRequest, from: .server) != nil {
       notes.append(.clientCertificateRequested)
     }
-    if case .localHost = policy.basis { notes.append(.localHost(jury.judge.profile)) }
+    if case .localHost = policy.basis { notes.append(.localHost(judges.judge.profile)) }
     guard let entry = policy.entry, !entry.isBuiltIn else { return notes }
-    let place = jury.judge.settings.location(entry.line)
+    let place = judges.judge.settings.location(entry.line)
     if result.exception != nil {
       notes.append(.exceptionReplaced(domain: entry.key, place: place))
     } else if result.verdict == .excepted, passesWithoutException(session) {
@@ -148,7 +150,7 @@ package struct ServerProbe: Sendable {
 
   /// A server may prefer a weak suite that the exception offers, yet accept a strong one.
   private func passesWithoutException(_ session: ServerSession) -> Bool {
-    let bare = Variant(.none, for: session.target.host, under: jury.judge)
+    let bare = Variant(.none, for: session.target.host, under: judges.judge)
     let answer = session.answer(to: bare.hello(for: session.target.host))
     return answer.outcome == .accepted && bare.judge.judge(answer.observation).verdict == .pass
   }

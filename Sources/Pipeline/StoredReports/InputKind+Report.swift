@@ -69,8 +69,9 @@ private struct StoredReport {
       file.unselected += 1
     }
     files[record.file] = file
-    guard files.count <= ClosingBuilder.inputLimit else {
-      throw InputError("names more than the limit of \(counted(ClosingBuilder.inputLimit, "file"))")
+    guard files.count <= RunSummaryBuilder.inputLimit else {
+      throw InputError(
+        "names more than the limit of \(counted(RunSummaryBuilder.inputLimit, "file"))")
     }
     if batch.count >= SourceSink.batchSize { sink.events.send(.stored(exchange(&batch, with: []))) }
   }

@@ -6,7 +6,7 @@ extension CheckReport {
   /// Only a regression is an error: what the baseline accepts must not fail a build again.
   package var digest: Digest {
     var digest = Digest(command: "check", headline: headline)
-    digest.warnings = closing.warnings
+    digest.warnings = runSummary.warnings
     digest.isStrict = isStrict
     let ranked = Dictionary(grouping: comparison.hosts) { host in
       BaselineChange.Effect.allCases.first { effect in host.changes.contains { $0.effect == effect }

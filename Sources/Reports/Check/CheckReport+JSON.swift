@@ -18,7 +18,7 @@ extension CheckReport {
       json.objects("changes", changes, lineBreaks: .around) {
         write($1.change, of: $1.key, to: &$0)
       }
-      closing.writeMembers(to: &json)
+      runSummary.writeMembers(to: &json)
     }
   }
 

@@ -12,13 +12,13 @@ extension CheckReport {
     if !isQuiet {
       let hostCount = comparison.hosts.count { $0.connectionCount > 0 }
       page.paragraph(
-        "\(counted(closing.connectionCount, "connection")) to \(counted(hostCount, "host")). Policy: \(policy.caption)."
+        "\(counted(runSummary.connectionCount, "connection")) to \(counted(hostCount, "host")). Policy: \(policy.caption)."
       )
     }
-    for warning in closing.warnings where warning.isNothingToJudge {
+    for warning in runSummary.warnings where warning.isNothingToJudge {
       page.paragraph("Nothing to judge: \(warning.sentence).", hanging: 2)
     }
-    guard !closing.warnings.contains(where: \.isNothingToJudge) else { return }
+    guard !runSummary.warnings.contains(where: \.isNothingToJudge) else { return }
     if !isUpdated {
       write(.regression, under: "REGRESSIONS", style: .red, to: page)
     } else if !isQuiet {
@@ -74,7 +74,7 @@ extension CheckReport {
   }
 
   private func writeFooter(to page: Page, isVerbose: Bool) {
-    var lines = closing.unjudgedWarnings.map { $0.message + "." }
+    var lines = runSummary.unjudgedWarnings.map { $0.message + "." }
     let known = comparison.count(of: .known)
     if known > 0, !isVerbose {
       lines.append(

@@ -8,7 +8,7 @@ import Wire
 package struct CheckReport: Report {
   package var comparison: Comparison
   package var policy: PolicySummary
-  package var closing: Closing
+  package var runSummary: RunSummary
   package var baselinePath: String
   package var isStrict: Bool = false
   /// Whether the baseline was written, which accepts the changes.
@@ -25,20 +25,20 @@ package struct CheckReport: Report {
   }
 
   package init(
-    _ comparison: Comparison, policy: PolicySummary, closing: Closing, baselinePath: String
+    _ comparison: Comparison, policy: PolicySummary, runSummary: RunSummary, baselinePath: String
   ) {
     self.comparison = comparison
     self.policy = policy
-    self.closing = closing
+    self.runSummary = runSummary
     self.baselinePath = baselinePath
   }
 
   package var result: Result {
     if isUpdated { return .updated }
-    if closing.warnings.contains(where: { $0.isUnreadable }) { return .error }
-    if closing.connectionCount == 0 { return .nothingToJudge }
-    let isDamaged = isStrict && closing.warnings.contains(where: \.isDamage)
-    let hasFailedHandshake = isStrict && closing.failedHandshakeCount > 0
+    if runSummary.warnings.contains(where: { $0.isUnreadable }) { return .error }
+    if runSummary.connectionCount == 0 { return .nothingToJudge }
+    let isDamaged = isStrict && runSummary.warnings.contains(where: \.isDamage)
+    let hasFailedHandshake = isStrict && runSummary.failedHandshakeCount > 0
     return comparison.count(of: .regression) > 0 || hasFailedHandshake || isDamaged ? .fail : .pass
   }
 
@@ -51,8 +51,8 @@ package struct CheckReport: Report {
       "Wrote \(baselinePath): \(counted(comparison.updatedHosts.count, "host")), with \(counted(comparison.updatedHosts.values.reduce(0) { $0 + $1.rules.count }, "known failure or exception", plural: "known failures and exceptions"))."
     case .nothingToJudge: "Nothing to judge, so nothing was held against \(baselinePath)."
     case .error: "The check is incomplete, because an input could not be read. \(verdict) so far."
-    case .fail where count == 0 && closing.failedHandshakeCount > 0:
-      "\(verdict), but \(counted(closing.failedHandshakeCount, "handshake")) failed, which --strict refuses."
+    case .fail where count == 0 && runSummary.failedHandshakeCount > 0:
+      "\(verdict), but \(counted(runSummary.failedHandshakeCount, "handshake")) failed, which --strict refuses."
     case .fail where count == 0:
       "\(verdict), but some traffic went unjudged, which --strict refuses."
     case .pass, .fail: verdict + "."

@@ -5,7 +5,7 @@ import Text
 
 /// Gathers connections by host into a `Digest`.
 package final class DigestReporter: ConnectionReporter {
-  private struct Sighting: Hashable {
+  private struct ItemKey: Hashable {
     var host: String
     var port: UInt16
     var finding: Finding.Status
@@ -22,7 +22,7 @@ package final class DigestReporter: ConnectionReporter {
   private let deliver: (Digest) -> Void
   private var table: HostTable = HostTable()
   /// A row holds the findings of many connections, so each is kept with its own files.
-  private var items: [Sighting: Digest.Item] = [:]
+  private var items: [ItemKey: Digest.Item] = [:]
   private var listedCounts: [Verdict: Int] = [:]
 
   /// When strict, undetermined hosts and damaged input are failures.
@@ -42,7 +42,7 @@ package final class DigestReporter: ConnectionReporter {
     listedCounts[record.verdict, default: 0] += 1
     let observation = record.observation
     for finding in record.judgement.findings where finding.status != .note {
-      let key = Sighting(
+      let key = ItemKey(
         host: observation.hostLabel, port: observation.port, finding: finding.status,
         rule: finding.topic)
       guard items[key] == nil, items.count < 4 * detailLimit else { continue }
@@ -50,9 +50,9 @@ package final class DigestReporter: ConnectionReporter {
     }
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     var digest = Digest(command: "read", headline: "")
-    (digest.warnings, digest.isStrict) = (closing.warnings, isStrict)
+    (digest.warnings, digest.isStrict) = (runSummary.warnings, isStrict)
     // The table keeps the system's traffic to a host apart from an app's; here they are one.
     let rows = table.rows
     let groups = Dictionary(grouping: rows, by: \.label)
@@ -63,21 +63,22 @@ package final class DigestReporter: ConnectionReporter {
       digest.subjects.append(
         subject(for: group, isDetailed: counts[row.verdict, default: 0] <= detailLimit))
     }
-    digest.subjects += closing.inputs.flatMap(subjects(forPortsIn:))
-    digest.headline = headline(closing)
-    if table.overflowCount > 0 { digest.subjects.append(overflow(closing)) }
+    digest.subjects += runSummary.inputs.flatMap(subjects(forPortsIn:))
+    digest.headline = headline(runSummary)
+    if table.overflowCount > 0 { digest.subjects.append(overflow(runSummary)) }
     deliver(digest)
   }
 
-  private func headline(_ closing: Closing) -> String {
-    guard closing.connectionCount > 0 else { return "Nothing to judge." }
+  private func headline(_ runSummary: RunSummary) -> String {
+    guard runSummary.connectionCount > 0 else { return "Nothing to judge." }
     let others = [
       (count: table.totals.olderFailureCount, state: "blocked only on older OS versions"),
-      (count: closing.failedHandshakeCount, state: "failed in the recording"),
-      (count: closing.count(of: .undetermined), state: "undetermined"),
-      (count: closing.acceptedCount, state: "accepted by the device"),
+      (count: runSummary.failedHandshakeCount, state: "failed in the recording"),
+      (count: runSummary.count(of: .undetermined), state: "undetermined"),
+      (count: runSummary.acceptedCount, state: "accepted by the device"),
     ]
-    return "\(closing.share(closing.count(of: .fail))) to \(counted(table.hostCount, "host")) "
+    return
+      "\(runSummary.share(runSummary.count(of: .fail))) to \(counted(table.hostCount, "host")) "
       + "would be blocked under \(policy.caption)"
       + others.filter { $0.count > 0 }.map { "; \($0.count) \($0.state)" }.joined() + "."
   }
@@ -88,10 +89,10 @@ package final class DigestReporter: ConnectionReporter {
       name: worst.label, result: worst.verdict.rawValue, standing: standing(of: worst.verdict))
     subject.connectionCount = rows.reduce(0) { $0 + $1.connectionCount }
     guard isDetailed else { return subject }
-    var seen: Set<Sighting> = []
+    var seen: Set<ItemKey> = []
     for status in [Finding.Status.fail, .excepted, .hidden] {
       for finding in rows.flatMap({ $0.findings(status) }) {
-        let key = Sighting(host: worst.host, port: worst.port, finding: status, rule: finding.topic)
+        let key = ItemKey(host: worst.host, port: worst.port, finding: status, rule: finding.topic)
         guard seen.insert(key).inserted else { continue }
         var item = items[key] ?? Digest.Item(finding, level: .note)
         item.level =
@@ -147,9 +148,9 @@ package final class DigestReporter: ConnectionReporter {
     return item
   }
 
-  private func overflow(_ closing: Closing) -> Digest.Subject {
+  private func overflow(_ runSummary: RunSummary) -> Digest.Subject {
     let worst =
-      Verdict.allCases.last { closing.count(of: $0) > listedCounts[$0] ?? 0 } ?? .undetermined
+      Verdict.allCases.last { runSummary.count(of: $0) > listedCounts[$0] ?? 0 } ?? .undetermined
     let isFailure = standing(of: worst) == .failed
     var subject = Digest.Subject(
       name: "further hosts", result: worst.rawValue, standing: isFailure ? .failed : .open)
@@ -160,7 +161,7 @@ package final class DigestReporter: ConnectionReporter {
       message:
         "\(counted(table.overflowCount, "connection")) to further hosts are over this report's limit.",
       remedy: "--format ndjson has them.")
-    item.file = closing.inputs.last?.file
+    item.file = runSummary.inputs.last?.file
     subject.items = [item]
     return subject
   }

@@ -32,24 +32,24 @@ package final class HTMLReporter: ConnectionReporter {
     inventory.add(record.observation)
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     beginIfNeeded()
     data?.finish()
-    let advice = advice(closing)
-    template.fill("overview", with: overview.header(closing, linksToPlist: advice != nil))
-    template.fill("closing", with: "\(advice)\(inventory.section)\(overview.footer(closing))")
+    let advice = advice(runSummary)
+    template.fill("overview", with: overview.header(runSummary, linksToPlist: advice != nil))
+    template.fill("closing", with: "\(advice)\(inventory.section)\(overview.footer(runSummary))")
     template.fill("script", asset: Template.script)
     template.finish()
   }
 
   /// Nil when the settings can stay as they are.
-  private func advice(_ closing: Closing) -> Markup? {
+  private func advice(_ runSummary: RunSummary) -> Markup? {
     guard !policy.isManagement else { return nil }
     guard let suggestion = suggestion() else {
-      return closing.count(of: .fail) > 0 ? Suggestion.absentSection : nil
+      return runSummary.count(of: .fail) > 0 ? Suggestion.absentSection : nil
     }
     return suggestion.isWorthShowing
-      ? suggestion.section(under: policy, warnings: closing.warnings) : nil
+      ? suggestion.section(under: policy, warnings: runSummary.warnings) : nil
   }
 
   private func beginIfNeeded() {

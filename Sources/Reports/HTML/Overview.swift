@@ -12,25 +12,25 @@ struct Overview {
 
   mutating func add(_ record: ConnectionRecord) { totals.add(record) }
 
-  func header(_ closing: Closing, linksToPlist: Bool) -> Markup {
-    let (tone, answer) = answer(closing)
+  func header(_ runSummary: RunSummary, linksToPlist: Bool) -> Markup {
+    let (tone, answer) = answer(runSummary)
     let link: Markup? =
       linksToPlist ? "<a id=\"to-plist\" href=\"#suggestion\">Suggested plist</a>" : nil
-    let reasons = closing.warnings.filter { $0.isNothingToJudge }
+    let reasons = runSummary.warnings.filter { $0.isNothingToJudge }
     return """
       <header>
-      <p class="quiet">atscap · \(closing.subject) · \(policy.caption)</p>
+      <p class="quiet">atscap · \(runSummary.subject) · \(policy.caption)</p>
       <h1 class="\(tone)">\(answer)</h1>\(link)
-      <ul class="bullets">\(qualifications(closing).map { "<li>\($0)</li>" as Markup })</ul>
+      <ul class="bullets">\(qualifications(runSummary).map { "<li>\($0)</li>" as Markup })</ul>
       </header>
       \(Markup.notice("Why there is nothing to judge", reasons))\
-      \(unreachable(closing))\
-      \(Markup.notice("Warnings", closing.warnings.filter { !$0.isNothingToJudge }))
+      \(unreachable(runSummary))\
+      \(Markup.notice("Warnings", runSummary.warnings.filter { !$0.isNothingToJudge }))
       """
   }
 
-  private func unreachable(_ closing: Closing) -> Markup {
-    let items = closing.unreachablePorts.map { port -> Markup in
+  private func unreachable(_ runSummary: RunSummary) -> Markup {
+    let items = runSummary.unreachablePorts.map { port -> Markup in
       let mishap = Mishap(port)
       return "<li><strong>\(port.label)</strong>: \(mishap.headline). \(mishap.remedy)</li>"
     }
@@ -39,54 +39,58 @@ struct Overview {
       "<section class=\"notice\"><h2>Failed in the recording</h2><ul class=\"bullets\">\(items)</ul></section>"
   }
 
-  func footer(_ closing: Closing) -> Markup {
+  func footer(_ runSummary: RunSummary) -> Markup {
     let remarks =
-      totals.caveats(for: closing) + ["\(counted(closing.total(\.packetCount), "packet")) read."]
+      totals.caveats(for: runSummary) + [
+        "\(counted(runSummary.total(\.packetCount), "packet")) read."
+      ]
     return "<footer>\(remarks.map { "<p>\($0)</p>" as Markup })</footer>"
   }
 
   /// `tone` is a class of the stylesheet.
-  private func answer(_ closing: Closing) -> (tone: String, text: String) {
-    guard closing.connectionCount > 0 else { return ("undetermined", "Nothing to judge") }
-    if closing.count(of: .fail) > 0 {
-      return ("fail", "\(closing.share(closing.count(of: .fail))) would be blocked")
+  private func answer(_ runSummary: RunSummary) -> (tone: String, text: String) {
+    guard runSummary.connectionCount > 0 else { return ("undetermined", "Nothing to judge") }
+    if runSummary.count(of: .fail) > 0 {
+      return ("fail", "\(runSummary.share(runSummary.count(of: .fail))) would be blocked")
     }
-    guard closing.connectionCount > totals.systemCount else {
+    guard runSummary.connectionCount > totals.systemCount else {
       return ("undetermined", "Only the system's own traffic was seen")
     }
-    if closing.failedHandshakeCount > 0 {
-      return ("failed", "\(closing.share(closing.failedHandshakeCount)) failed in the recording")
+    if runSummary.failedHandshakeCount > 0 {
+      return (
+        "failed", "\(runSummary.share(runSummary.failedHandshakeCount)) failed in the recording"
+      )
     }
     if totals.doubtfulCount > 0 {
       // The count is the JSON's, of which the list below tells the ordinary kinds apart.
-      let share = closing.share(closing.count(of: .undetermined))
+      let share = runSummary.share(runSummary.count(of: .undetermined))
       return ("undetermined", "No failure seen, but \(share) could not be judged in full")
     }
-    let total = counted(closing.connectionCount, "connection")
-    return closing.count(of: .undetermined) > 0
+    let total = counted(runSummary.connectionCount, "connection")
+    return runSummary.count(of: .undetermined) > 0
       ? ("encrypted", "No problem seen in \(total)") : ("pass", "\(total) would be allowed")
   }
 
   /// What the answer does not say.
-  private func qualifications(_ closing: Closing) -> [String] {
+  private func qualifications(_ runSummary: RunSummary) -> [String] {
     let systemFailures =
       totals.systemFailureCount > 0 ? ", of which \(totals.systemFailureCount) would fail" : ""
     let sentences: [(count: Int, ending: String)] = [
       (totals.olderFailureCount, "would be blocked only on older OS versions."),
-      (closing.failedHandshakeCount, "failed in the recording."),
-      (closing.count(of: .excepted), "needed an exception."),
-      (closing.acceptedCount, "had a certificate that the device accepted."),
-      (closing.lostRaceCount, "ended early on the client's side, as in a race."),
+      (runSummary.failedHandshakeCount, "failed in the recording."),
+      (runSummary.count(of: .excepted), "needed an exception."),
+      (runSummary.acceptedCount, "had a certificate that the device accepted."),
+      (runSummary.lostRaceCount, "ended early on the client's side, as in a race."),
       (
         totals.encryptedCount,
         "used TLS 1.3, which encrypts the certificate: add --probe to check it."
       ),
       (totals.systemCount, "came from the system itself\(systemFailures)."),
       (
-        closing.total(\.allUnjudgedCount),
+        runSummary.total(\.allUnjudgedCount),
         "went unjudged, because the capture lacks the first packets."
       ),
-      (closing.total(\.unselectedCount), "fell outside the chosen processes or hosts."),
+      (runSummary.total(\.unselectedCount), "fell outside the chosen processes or hosts."),
     ]
     return sentences.filter { $0.count > 0 }.map {
       "\(counted($0.count, "connection")) \($0.ending)"

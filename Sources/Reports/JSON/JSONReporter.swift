@@ -27,9 +27,9 @@ package final class JSONReporter: ConnectionReporter {
     output.write(draining: &json)
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     json.close("]", onNewLine: true)
-    closing.writeMembers(to: &json)
+    runSummary.writeMembers(to: &json)
     json.close("}")
     output.write(draining: &json)
     output.write("\n")
@@ -53,7 +53,7 @@ package final class NDJSONReporter: ConnectionReporter {
     output.write("\n")
   }
 
-  package func finish(_ closing: Closing) {}
+  package func finish(_ runSummary: RunSummary) {}
 }
 
 extension Output {
@@ -92,7 +92,7 @@ extension Warning: JSONRecord {
   }
 }
 
-extension Closing {
+extension RunSummary {
   func writeMembers(to json: inout JSONWriter) {
     json.objects("files", inputs) { json, input in
       json.member("file", input.file)

@@ -18,7 +18,7 @@ package final class CSVReporter: ConnectionReporter {
     csv.write(row: fields.map { $0.cell(of: record) })
   }
 
-  package func finish(_ closing: Closing) { begin() }
+  package func finish(_ runSummary: RunSummary) { begin() }
 
   private func begin() {
     if !hasBegun { csv.write(header: fields.map(\.rawValue).joined(separator: ",")) }

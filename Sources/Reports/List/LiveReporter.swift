@@ -26,9 +26,9 @@ package final class LiveReporter: ConnectionReporter {
     lines.pause()
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     // A quiet report begins with a heading, which sets itself apart.
     if !showsOnlyFailures { page.blank() }
-    report.finish(closing)
+    report.finish(runSummary)
   }
 }

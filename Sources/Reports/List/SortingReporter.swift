@@ -25,14 +25,14 @@ package final class SortingReporter: ConnectionReporter {
   }
 
   /// Connections without a value come last either way.
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     rows.sort { left, right in
       guard left.key != right.key else { return left.id < right.id }
       guard let first = left.key, let second = right.key else { return right.key == nil }
       return isReversed ? second < first : first < second
     }
     for row in rows { next.add(row.record) }
-    next.finish(closing)
+    next.finish(runSummary)
   }
 }
 

@@ -41,7 +41,7 @@ package final class TableReporter: ConnectionReporter {
     begin(with: table)
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     if table == nil, !sample.isEmpty { begin(isWhole: true) }
     guard !hidden.isEmpty else { return }
     page.paragraph(

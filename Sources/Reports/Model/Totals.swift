@@ -3,7 +3,7 @@ import Evidence
 import Pipeline
 import Text
 
-/// The counts that a report gives beside the verdicts' own, which are in `Closing`. Like those, and
+/// The counts that a report gives beside the verdicts' own, which are in `RunSummary`. Like those, and
 /// like the JSON's summary, they take in the system's own traffic.
 struct Totals {
   private(set) var systemCount: Int = 0
@@ -52,8 +52,8 @@ struct Totals {
   var ranWithATSOff: Bool { atsOffCount > 0 && atsOnCount == 0 }
 
   /// What a reader should know of any result, in at most two lines.
-  func caveats(for closing: Closing) -> [String] {
-    guard closing.hasPackets else { return [] }
+  func caveats(for runSummary: RunSummary) -> [String] {
+    guard runSummary.hasPackets else { return [] }
     if isEveryClientForeign {
       return ["No client here is Apple's stack, so ATS may not govern them."]
     }
@@ -91,7 +91,7 @@ extension ConnectionRecord {
   }
 }
 
-extension Closing {
+extension RunSummary {
   /// The one input's name, or how many there are.
   var subject: String {
     let noun = inputs.allSatisfy { $0.evidence == nil } ? "capture" : "input"

@@ -21,12 +21,12 @@ package final class StatsReporter: ConnectionReporter {
 
   package func add(_ record: ConnectionRecord) { inventory.add(record.observation) }
 
-  package func finish(_ closing: Closing) {
-    guard let page else { return output.writeJSONReport { writeMembers(closing, to: &$0) } }
+  package func finish(_ runSummary: RunSummary) {
+    guard let page else { return output.writeJSONReport { writeMembers(runSummary, to: &$0) } }
     let hosts =
       (inventory.overflowCount > 0 ? "more than " : "") + counted(inventory.hostCount, "host")
     page.paragraph(
-      "\(closing.subject): \(counted(closing.connectionCount, "connection")) to \(hosts).")
+      "\(runSummary.subject): \(counted(runSummary.connectionCount, "connection")) to \(hosts).")
     let charts = inventory.charts(rowLimit: isVerbose ? .max : Self.rowLimit)
     var figures = Table.Column("")
     figures.isRightAligned = true
@@ -57,8 +57,8 @@ package final class StatsReporter: ConnectionReporter {
     ]
   }
 
-  private func writeMembers(_ closing: Closing, to json: inout JSONWriter) {
-    json.member("connections", closing.connectionCount)
+  private func writeMembers(_ runSummary: RunSummary, to json: inout JSONWriter) {
+    json.member("connections", runSummary.connectionCount)
     json.member("hosts", inventory.hostCount)
     json.member("hosts_cut", flag: inventory.overflowCount > 0)
     json.member("negotiated", inventory.negotiatedCount)
@@ -86,7 +86,7 @@ package final class StatsReporter: ConnectionReporter {
       json.member("port", Int(entry.port))
       json.member("not_after", entry.notAfter)
     }
-    closing.writeMembers(to: &json)
+    runSummary.writeMembers(to: &json)
   }
 }
 

@@ -42,10 +42,10 @@ package final class TextReporter: ConnectionReporter {
     expiring.add(record.observation)
   }
 
-  package func finish(_ closing: Closing) {
+  package func finish(_ runSummary: RunSummary) {
     let rows = table.rows
 
-    if !options.isQuiet { writeHeader(closing) }
+    if !options.isQuiet { writeHeader(runSummary) }
     let general: [NoteTopic?] = [
       table.totals.isEveryClientForeign ? .clientStack : nil,
       table.totals.ranWithATSOff ? .atsOff : nil,
@@ -56,7 +56,7 @@ package final class TextReporter: ConnectionReporter {
     let shown = rows.filter { !$0.isSystem || options.isVerbose }
     let groups = Dictionary(grouping: shown, by: \.process)
     let ports = Dictionary(
-      grouping: closing.unreachablePorts.filter {
+      grouping: runSummary.unreachablePorts.filter {
         options.isVerbose || $0.owner.map(SystemProcess.isSystem) != true
       }
     ) {
@@ -79,22 +79,23 @@ package final class TextReporter: ConnectionReporter {
       sections.write(group, unreachable: ports[process] ?? [], failuresOnly: options.isQuiet)
     }
     requests.write(to: page)
-    writeFooter(closing, rows: rows)
+    writeFooter(runSummary, rows: rows)
   }
 
-  private func writeHeader(_ closing: Closing) {
-    let milliseconds = closing.total { input in
+  private func writeHeader(_ runSummary: RunSummary) {
+    let milliseconds = runSummary.total { input in
       guard let start = input.start, let end = input.end, start.isPlausible else { return 0 }
       return min(end.microseconds / 1000 - start.microseconds / 1000, 1 << 40)
     }
-    let unselected = closing.total(\.unselectedCount)
+    let unselected = runSummary.total(\.unselectedCount)
     let judged =
-      "\(counted(closing.connectionCount, "connection")) to \(counted(table.hostCount, "host"))"
-    let isSelecting = !options.processes.isEmpty && closing.inputs.contains(where: \.namesProcesses)
+      "\(counted(runSummary.connectionCount, "connection")) to \(counted(table.hostCount, "host"))"
+    let isSelecting =
+      !options.processes.isEmpty && runSummary.inputs.contains(where: \.namesProcesses)
     let all =
       unselected > 0 || isSelecting
-      ? counted(closing.connectionCount + unselected, "connection") : judged
-    page.paragraph("\(closing.subject): \(Self.duration(milliseconds)), \(all).")
+      ? counted(runSummary.connectionCount + unselected, "connection") : judged
+    page.paragraph("\(runSummary.subject): \(Self.duration(milliseconds)), \(all).")
     page.paragraph("Policy: \(policy.caption).")
     guard unselected > 0 || isSelecting else { return }
     let others =
@@ -105,8 +106,8 @@ package final class TextReporter: ConnectionReporter {
     )
   }
 
-  private func writeFooter(_ closing: Closing, rows: [HostTable.Row]) {
-    for reason in closing.warnings where reason.isNothingToJudge {
+  private func writeFooter(_ runSummary: RunSummary, rows: [HostTable.Row]) {
+    for reason in runSummary.warnings where reason.isNothingToJudge {
       page.blank()
       page.paragraph("Nothing to judge: \(reason.sentence).", hanging: 2)
     }
@@ -130,12 +131,12 @@ package final class TextReporter: ConnectionReporter {
         "\(counted(table.overflowCount, "connection")) to further hosts are over this report's limit; --format ndjson has them."
       )
     }
-    if !options.isQuiet { lines += remarks(closing, rows: rows) }
+    if !options.isQuiet { lines += remarks(runSummary, rows: rows) }
     if !lines.isEmpty { page.heading("ALSO IN THE RECORDING") }
     for line in lines { page.paragraph(line, indent: 2, hanging: 2) }
-    if !options.isQuiet, closing.connectionCount > 0 {
+    if !options.isQuiet, runSummary.connectionCount > 0 {
       page.blank()
-      for caveat in table.totals.caveats(for: closing) { page.paragraph(caveat) }
+      for caveat in table.totals.caveats(for: runSummary) { page.paragraph(caveat) }
     }
     guard !options.isQuiet, let arguments = options.trafficArguments,
       rows.contains(where: { !$0.isSystem && ($0.verdict == .fail || options.allowsArbitraryLoads) }
@@ -153,11 +154,11 @@ package final class TextReporter: ConnectionReporter {
     page.line(line, style: .bold)
   }
 
-  private func remarks(_ closing: Closing, rows: [HostTable.Row]) -> [String] {
+  private func remarks(_ runSummary: RunSummary, rows: [HostTable.Row]) -> [String] {
     var lines = expiring.sentence.map { [$0] } ?? []
     for (count, noun) in [
-      (closing.total(\.unjudgedCount), "connection"),
-      (closing.total(\.unjudgedHTTPCount), "cleartext HTTP connection"),
+      (runSummary.total(\.unjudgedCount), "connection"),
+      (runSummary.total(\.unjudgedHTTPCount), "cleartext HTTP connection"),
     ]
     where count > 0 {
       lines.append(
@@ -171,7 +172,7 @@ package final class TextReporter: ConnectionReporter {
         "For \(counted(intercepted, "host")) a debugging proxy issued the certificate, so it is not the server's."
       )
     }
-    let unlisted = closing.total(\.unlistedUnreachableCount)
+    let unlisted = runSummary.total(\.unlistedUnreachableCount)
     if unlisted > 0 { lines.append("\(counted(unlisted, "further attempt")) reached no server.") }
     return lines + [table.totals.privateRelay].compactMap(\.self)
   }

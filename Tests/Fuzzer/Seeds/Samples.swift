@@ -13,7 +13,7 @@ import Wire
 /// The repository's recordings and fixtures, found from its top folder.
 enum Samples {
   /// The demo app on the newest OS.
-  static let jury: Jury = required { try Jury(app: App.load("captures/demo.plist")) }
+  static let judges: JudgeSet = required { try JudgeSet(app: App.load("captures/demo.plist")) }
   static let demo: Judged = required { try judge("captures/demo.pcapng") }
 
   nonisolated(unsafe) private static let inspector: ChainInspector = required {
@@ -43,14 +43,14 @@ enum Samples {
 
   /// Does what `atscap read` does, up to the report.
   static func judge(_ path: String) throws(InputError) -> Judged {
-    var judged = Judged(jury: jury)
+    var judged = Judged(judges: judges)
     let pipeline = Pipeline(
-      Pipeline.Request(sources: [.file(path)], jury: jury, inspector: inspector))
-    try pipeline.run { judged.add(jury.record($0.observation, file: "capture")) }
-    if let lost = pipeline.closing.warnings.first(where: \.isUnreadable) {
+      Pipeline.Request(sources: [.file(path)], judges: judges, inspector: inspector))
+    try pipeline.run { judged.add(judges.record($0.observation, file: "capture")) }
+    if let lost = pipeline.runSummary.warnings.first(where: \.isUnreadable) {
       throw InputError(lost.sentence)
     }
-    judged.closing = pipeline.closing
+    judged.runSummary = pipeline.runSummary
     return judged
   }
 

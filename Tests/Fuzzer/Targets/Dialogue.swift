@@ -24,9 +24,9 @@ struct Dialogue {
   func play(_ pieces: [Script.Piece], over transport: Transport) {
     var flow = Flow(
       id: 1, transport: transport, initiator: .client, responder: .server, opened: Self.moment)
-    var judged = Judged(jury: Samples.jury)
+    var judged = Judged(judges: Samples.judges)
     var format: Judged.Format?
-    observer.emit = { observation, _ in judged.add(Samples.jury.record(observation, file: "f")) }
+    observer.emit = { observation, _ in judged.add(Samples.judges.record(observation, file: "f")) }
     let stream = transport == .tcp ? observer.makeStreamDissector() : nil
     let datagrams = transport == .udp ? observer.makeDatagramDissector() : nil
     guard let dissector: any Dissector = stream ?? datagrams else { return }
@@ -58,8 +58,8 @@ struct Dialogue {
     let ids = judged.records.map(\.observation.id)
     expect(ids.isEmpty || ids == Array(1...idCount), "each connection has an id of its own")
     guard let format else { return }
-    judged.closing.inputs = [InputSummary(file: "f")]
-    judged.closing.inputs[0].flowCount = idCount
+    judged.runSummary.inputs = [InputSummary(file: "f")]
+    judged.runSummary.inputs[0].flowCount = idCount
     judged.write(as: format)
   }
 

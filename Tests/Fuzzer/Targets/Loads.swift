@@ -62,9 +62,9 @@ extension FuzzTarget {
       expect(
         whole.loads.map(Facts.init) == parts.loads.map(Facts.init) && whole.losses == parts.losses,
         "where chunks end makes no difference")
-      var judged = Judged(jury: Samples.jury)
-      judged.closing.inputs = [InputSummary(file: "f")]
-      for load in whole.loads { judged.add(Samples.jury.record(load, file: "f")) }
+      var judged = Judged(judges: Samples.judges)
+      judged.runSummary.inputs = [InputSummary(file: "f")]
+      for load in whole.loads { judged.add(Samples.judges.record(load, file: "f")) }
       judged.write(as: .pick(input.count))
     }
   }

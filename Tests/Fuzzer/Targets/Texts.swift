@@ -55,11 +55,11 @@ extension FuzzTarget {
   static let report: FuzzTarget = FuzzTarget(
     name: "report", byteLimit: 8192, words: jsonWords + awkwardText, seeds: reportSeeds
   ) { input in
-    guard let stored = try? Judged(report: input, jury: Samples.jury) else { return }
+    guard let stored = try? Judged(report: input, judges: Samples.judges) else { return }
     guard input.count.isMultiple(of: 2) else { return stored.write(as: .pick(input.count)) }
-    var again = Judged(jury: Samples.jury)
-    again.closing.inputs = stored.closing.inputs
-    for record in stored.records { again.add(again.jury.record(record.observation, file: "f")) }
+    var again = Judged(judges: Samples.judges)
+    again.runSummary.inputs = stored.runSummary.inputs
+    for record in stored.records { again.add(again.judges.record(record.observation, file: "f")) }
     again.write(as: .pick(input.count))
   }
 }
@@ -89,14 +89,14 @@ private func reportSeeds() throws -> [Bytes] {
   try Samples.capturePaths().flatMap { path in
     let whole = try Samples.judge(path)
     return whole.records.prefix(path.includes("demo") ? .max : 1).map { record in
-      var closing = Closing()
-      closing.count(record)
-      closing.inputs = whole.closing.inputs
-      closing.warnings = [Warning("nothing-to-judge", "a: b; c: d", file: "a")]
+      var runSummary = RunSummary()
+      runSummary.count(record)
+      runSummary.inputs = whole.runSummary.inputs
+      runSummary.warnings = [Warning("nothing-to-judge", "a: b; c: d", file: "a")]
       return Written.json {
         let reporter = JSONReporter(output: $0, policy: whole.policy)
         reporter.add(record)
-        reporter.finish(closing)
+        reporter.finish(runSummary)
       }
     }
   }

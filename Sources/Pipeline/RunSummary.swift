@@ -29,7 +29,7 @@ package struct InputSummary: Sendable {
 }
 
 /// All that is known only once every connection has been reported.
-package struct Closing: Sendable {
+package struct RunSummary: Sendable {
   package var inputs: [InputSummary] = []
   package var warnings: [Warning] = []
   /// Why each input that gave no connection did not. They are among `warnings` if none gave any.

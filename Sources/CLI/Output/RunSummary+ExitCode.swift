@@ -2,7 +2,7 @@ import ATS
 import Evidence
 import Pipeline
 
-extension Closing {
+extension RunSummary {
   /// Whether an input could not be read at all, here or when a report of it was made.
   var hasUnreadableInput: Bool { warnings.contains(where: \.isUnreadable) }
 

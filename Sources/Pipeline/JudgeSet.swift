@@ -7,12 +7,12 @@ import PropertyList
 import Wire
 
 /// The judge for the chosen OS and, under `--os all`, one for each OS that the app runs on.
-package struct Jury: Sendable {
+package struct JudgeSet: Sendable {
   package let app: App?
   package let judge: Judge
   package let summary: PolicySummary
   /// Empty unless `--os all` was given.
-  package let panel: [Judge]
+  package let perOS: [Judge]
 
   /// A nil profile means all of them, led by the newest. Device management has one policy on one
   /// OS, whatever else is given.
@@ -22,7 +22,7 @@ package struct Jury: Sendable {
       self.app = nil
       judge = .management
       summary = PolicySummary(judge, of: nil, coversAllProfiles: false)
-      panel = []
+      perOS = []
       return
     }
     var assumptions = given
@@ -35,7 +35,7 @@ package struct Jury: Sendable {
     judge = Judge(settings: settings, profile: profile ?? .newest, assuming: assumptions)
     summary = PolicySummary(judge, of: app, coversAllProfiles: profile == nil)
     let profiles = profile == nil ? app?.main.plist.supportedProfiles ?? Profile.allCases : []
-    panel = profiles.map { Judge(settings: settings, profile: $0, assuming: assumptions) }
+    perOS = profiles.map { Judge(settings: settings, profile: $0, assuming: assumptions) }
   }
 
   /// A report records its selection, so that a merge of it can say what is shown.
@@ -60,7 +60,7 @@ package struct Jury: Sendable {
   }
 
   /// Suggests settings for the app's own Info.plist that suit every OS being judged.
-  package var suggester: Suggester { Suggester(judge: judge, alsoFor: panel.map(\.profile)) }
+  package var suggester: Suggester { Suggester(judge: judge, alsoFor: perOS.map(\.profile)) }
 
   package func record(_ observation: Observation, file: String) -> ConnectionRecord {
     let judgement = judge(for: observation).judge(observation)
@@ -68,7 +68,7 @@ package struct Jury: Sendable {
     if let chain = judgement.chain { judged.chain = .seen(chain) }
     return ConnectionRecord(
       file: file, observation: judged, judgement: judgement,
-      verdicts: panel.map {
+      verdicts: perOS.map {
         ($0.profile, judge(for: observation, like: $0).judge(observation).verdict)
       })
   }

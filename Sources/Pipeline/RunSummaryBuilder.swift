@@ -4,7 +4,7 @@ import Wire
 
 /// Gathers the files and warnings of a run, in an order that does not depend on whether they come
 /// from captures or from stored reports of them.
-struct ClosingBuilder {
+struct RunSummaryBuilder {
   /// Keeps sums over the files far from overflow.
   static let inputLimit: Int = 1 << 20
   /// How many files' reasons for an empty result are given.
@@ -48,11 +48,11 @@ struct ClosingBuilder {
     }
   }
 
-  mutating func complete(_ closing: inout Closing, selection: Selection) {
+  mutating func complete(_ runSummary: inout RunSummary, selection: Selection) {
     for index in inputs.indices {
       guard let count = unselectedCounts.removeValue(forKey: inputs[index].file) else { continue }
       inputs[index].unselectedCount += count
-      guard closing.connectionCount == 0,
+      guard runSummary.connectionCount == 0,
         let reason = EmptyReason(selecting: selection, from: inputs[index])
       else { continue }
       reasons.append(Warning(reason, file: inputs[index].file))
@@ -60,10 +60,10 @@ struct ClosingBuilder {
     // Stored reports keep their files, so the hint is made afresh for all of them together.
     shared.removeAll { $0.kind == .rotatedFiles }
     if let rotation = inputs.rotation { shared.append(Warning(rotation)) }
-    closing.inputs = inputs
-    closing.emptyInputs = reasons
-    let isEmpty = closing.connectionCount == 0 && !inputs.isEmpty
-    closing.warnings = shared + perFile + (isEmpty ? reasonsForNothing : []) + unreadable
+    runSummary.inputs = inputs
+    runSummary.emptyInputs = reasons
+    let isEmpty = runSummary.connectionCount == 0 && !inputs.isEmpty
+    runSummary.warnings = shared + perFile + (isEmpty ? reasonsForNothing : []) + unreadable
   }
 
   private var reasonsForNothing: [Warning] {

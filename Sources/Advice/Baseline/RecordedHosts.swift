@@ -3,7 +3,7 @@ import Evidence
 import Wire
 
 /// What recordings show of each host, gathered for comparing with a baseline.
-package struct Survey {
+package struct RecordedHosts {
   /// The first connection that showed something.
   package struct Place: Sendable {
     package var capture: String
@@ -29,7 +29,7 @@ package struct Survey {
 
   }
 
-  /// Whether there were more hosts than a baseline can hold. Then the survey is not whole.
+  /// Whether there were more hosts than a baseline can hold. Then some are missing.
   package private(set) var hasOverflowed: Bool = false
   private(set) var hosts: [Baseline.Key: Summary] = [:]
 
@@ -50,7 +50,7 @@ package struct Survey {
   }
 }
 
-extension Survey {
+extension RecordedHosts {
   /// It is no connection, so it counts only against a host that the baseline or a recording has.
   package mutating func add(
     _ port: UnreachablePort, capture: String, known: [Baseline.Key: Baseline.Record]
@@ -71,9 +71,9 @@ extension Survey {
   }
 }
 
-extension Survey.Summary {
+extension RecordedHosts.Summary {
   fileprivate mutating func add(
-    _ observation: Observation, judgement: Judgement, at place: Survey.Place
+    _ observation: Observation, judgement: Judgement, at place: RecordedHosts.Place
   ) {
     connectionCount += 1
     for finding in judgement.findings {
@@ -89,7 +89,7 @@ extension Survey.Summary {
     }
     if observation.outcome == .established { didConnect = true }
     if mishap == nil, let failed = FailedHandshake(observation, judged: judgement) {
-      mishap = (failed, Survey.Place(capture: place.capture, frame: failed.failure.frame))
+      mishap = (failed, RecordedHosts.Place(capture: place.capture, frame: failed.failure.frame))
     }
     let facts = Facts(observation)
     let hidden = judgement.rules(.hidden)

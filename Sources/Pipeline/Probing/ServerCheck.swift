@@ -4,7 +4,7 @@ import Probe
 import PropertyList
 
 /// Asks a server what the judge needs to say whether an app could connect and, if not, why.
-struct Diagnosis {
+struct ServerCheck {
   let session: ServerSession
   let judge: Judge
   let judgement: Judgement
@@ -34,7 +34,7 @@ struct Diagnosis {
       let again = Judge.management.judge(seen)
       if again.verdict != .fail { return again }
     }
-    return Diagnosis(session, under: .management).judgement
+    return ServerCheck(session, under: .management).judgement
   }
 
   /// The least entry whose own hello gets through and passes when judged again.
