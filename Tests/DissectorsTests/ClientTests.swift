@@ -20,7 +20,7 @@ import Wire
     var alpn = utf8("h2")
     var compression = 2
 
-    func seen() throws -> ItemKey {
+    func seen() throws -> Connection {
       let fields = extensions.map { type in
         switch type {
         case 0: TLS.name("example.com")

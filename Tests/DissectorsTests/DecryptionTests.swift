@@ -5,11 +5,11 @@ import Testing
 import Wire
 
 @Suite struct DecryptionTests {
-  private func opened(_ flight: Bytes...) throws -> ItemKey {
+  private func opened(_ flight: Bytes...) throws -> Connection {
     try only(TLS.handshake13(flight: flight), keyLog: TLS.keyLog())
   }
 
-  private func opened(records: Bytes) throws -> ItemKey {
+  private func opened(records: Bytes) throws -> Connection {
     var turns = TLS.handshake13()
     turns[1] = .server(TLS.records(TLS.serverHello13) + records)
     return try only(turns, keyLog: TLS.keyLog())
@@ -59,7 +59,7 @@ import Wire
       let listener = Listener()
       listener.observer.newKeyLogLines = { exchange(&pending, with: []) }
       listener.feed(segments)
-      #expect(listener.sightings.isEmpty)
+      #expect(listener.connections.isEmpty)
       pending = TLS.keyLog()
       #expect(listener.finish().map(\.certificates) == [TLS.chain])
     }

@@ -25,7 +25,7 @@ import Wire
       self.isAbandoned = isAbandoned
     }
 
-    func expect(of seen: ItemKey) {
+    func expect(of seen: Connection) {
       #expect(seen.device == device)
       #expect(seen.observation.failure?.means == failure)
       #expect(seen.isAbandoned == isAbandoned)

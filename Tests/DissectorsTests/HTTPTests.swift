@@ -126,6 +126,6 @@ import Wire
   @Test func stopsWaitingForHeadersAtItsLimit() {
     let listener = Listener()
     listener.feed(exchange([.client(Self.preface + Self.frame(0, filler(270_000)))]))
-    #expect(listener.sightings.map(\.host) == [.hidden])
+    #expect(listener.connections.map(\.host) == [.hidden])
   }
 }

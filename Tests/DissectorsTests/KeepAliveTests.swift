@@ -53,12 +53,12 @@ import Wire
     let segments = exchange([Self.get("a"), Self.get("a"), Self.get("b")])
     let listener = Listener()
     listener.feed(Array(segments[..<3]))
-    #expect(listener.sightings.count == 1)
+    #expect(listener.connections.count == 1)
     listener.feed((1...300).map { Packet([], microseconds: Packet.ordinaryTime + $0 * 1_000_000) })
     listener.feed(
       segments[3...].map { Packet($0.ip, microseconds: Packet.ordinaryTime + 300_000_000) })
-    #expect(listener.sightings.map(\.host.name) == ["a", "b"])
-    #expect(listener.sightings.map(\.opened.frame) == [1, 305])
+    #expect(listener.connections.map(\.host.name) == ["a", "b"])
+    #expect(listener.connections.map(\.opened.frame) == [1, 305])
   }
 
   @Test(arguments: [3, 16_000]) func readsATunnelAfterRequestsAndRefusals(size: Int) {

@@ -72,7 +72,7 @@ import Wire
     let endless = join(Array(repeating: TLS.record(filler(16_000), type: 24), count: 140))
     let listener = Listener()
     listener.feed(exchange([TLS.handshake()[0], .server(Self.hello + endless)]))
-    #expect(listener.sightings.map(\.outcome) == [.incomplete])
+    #expect(listener.connections.map(\.outcome) == [.incomplete])
   }
 
   @Test func tellsApartChainsThatEndAlike() {

@@ -8,7 +8,7 @@ import Wire
 @Suite struct PublishedVectorTests {
   let crypto = SystemCrypto()
 
-  private func hashes(_ sighting: ItemKey) -> [String]? {
+  private func hashes(_ sighting: Connection) -> [String]? {
     sighting.certificates?.map { crypto.digest(.sha256, $0).hex }
   }
 

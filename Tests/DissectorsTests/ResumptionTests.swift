@@ -29,7 +29,7 @@ import Wire
   }
 
   private func after(_ first: [Turn], _ turns: [Turn], server: Endpoint = .server) throws
-    -> ItemKey
+    -> Connection
   {
     let later = exchange(turns, client: endpoint("192.0.2.2", 2), server: server)
     return try #require(observe(exchange(first) + later).dropFirst().first)

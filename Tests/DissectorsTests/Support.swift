@@ -4,22 +4,22 @@ import Support
 import Synthetic
 import Testing
 
-typealias ItemKey = Listener.ItemKey
+typealias Connection = Listener.Connection
 
 func client(_ text: String) -> Turn { .client(utf8(text)) }
 func server(_ text: String) -> Turn { .server(utf8(text)) }
 
 /// The one connection that the segments hold.
 func only(_ segments: [Segment], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation)
-  throws -> ItemKey
+  throws -> Connection
 {
-  let sightings = observe(segments, keyLog: keyLog)
-  try #require(sightings.count == 1, sourceLocation: place)
-  return sightings[0]
+  let connections = observe(segments, keyLog: keyLog)
+  try #require(connections.count == 1, sourceLocation: place)
+  return connections[0]
 }
 
 func only(_ turns: [Turn], keyLog: Bytes = [], at place: SourceLocation = #_sourceLocation) throws
-  -> ItemKey
+  -> Connection
 {
   try only(exchange(turns), keyLog: keyLog, at: place)
 }
@@ -32,13 +32,13 @@ func tally(_ segments: [Segment], at place: SourceLocation = #_sourceLocation) -
   return listener.observer.tally
 }
 
-func recorded(_ name: String, keyLog: String? = nil) throws -> [ItemKey] {
+func recorded(_ name: String, keyLog: String? = nil) throws -> [Connection] {
   let listener = Listener(keyLog: try keyLog.map { try contents(capture($0)) } ?? [])
   listener.feed(try PacketList(path: capture(name)).packets)
   return listener.finish()
 }
 
-extension ItemKey {
+extension Connection {
   func steps(from role: Role) -> [Step.Kind] {
     observation.steps.filter { $0.sender == role }.map(\.kind)
   }

@@ -8,7 +8,7 @@ import Wire
 /// Takes packets through the decoder and the dissectors, and keeps what they report.
 package final class Listener: CaptureSink {
   @dynamicMemberLookup
-  package struct ItemKey: Sendable {
+  package struct Connection: Sendable {
     package var observation: Observation
     package var certificates: [Bytes]?
 
@@ -22,13 +22,13 @@ package final class Listener: CaptureSink {
   }
 
   private final class Sink {
-    var sightings: [ItemKey] = []
+    var connections: [Connection] = []
   }
 
   package let observer: Observer = Observer(crypto: SystemCrypto())
   package let decoder: PacketDecoder
   /// In the order of their reporting.
-  package var sightings: [ItemKey] { sink.sightings }
+  package var connections: [Connection] { sink.connections }
   private let sink: Sink = Sink()
   private var frame: Int = 0
 
@@ -36,7 +36,7 @@ package final class Listener: CaptureSink {
     observer.keyLog.add(keyLog)
     decoder = PacketDecoder(flows: FlowTracker(catalog: observer))
     observer.emit = { [sink] in
-      sink.sightings.append(ItemKey(observation: $0, certificates: $1?.certificates))
+      sink.connections.append(Connection(observation: $0, certificates: $1?.certificates))
     }
   }
 
@@ -56,13 +56,13 @@ package final class Listener: CaptureSink {
 
   /// Ends the capture. Returns its connections in order of first packet.
   @discardableResult
-  package func finish() -> [ItemKey] {
+  package func finish() -> [Connection] {
     decoder.flows.finish()
-    return sightings.sorted { $0.id < $1.id }
+    return connections.sorted { $0.id < $1.id }
   }
 }
 
-package func observe(_ segments: [Segment], keyLog: Bytes = []) -> [Listener.ItemKey] {
+package func observe(_ segments: [Segment], keyLog: Bytes = []) -> [Listener.Connection] {
   let listener = Listener(keyLog: keyLog)
   listener.feed(segments)
   return listener.finish()
