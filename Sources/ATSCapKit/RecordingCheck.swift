@@ -52,7 +52,10 @@ public struct RecordingCheck: Sendable {
       SystemCrypto.prepare()
       let pipeline = Pipeline(try request(for: recording))
       var found: [(id: Int, connection: JudgedConnection)] = []
-      try pipeline.run { found.append(($0.observation.id, JudgedConnection($0))) }
+      try pipeline.run { lazy in
+        let record = lazy.record
+        found.append((record.observation.id, JudgedConnection(record)))
+      }
       return RecordingReport(
         connections: found.sorted { $0.id < $1.id }.map(\.connection),
         warnings: try Self.remarks(on: pipeline.runSummary))

@@ -20,19 +20,12 @@ package final class Observer: ProtocolCatalog {
     case tls, http
   }
 
-  static let sessionByteLimit: Int = 8 << 20
   static let historyByteLimit: Int = 2 << 20
-
-  private struct Origin: Equatable {
-    var host: String?
-    var server: Endpoint
-    var port: UInt16
-  }
+  private static var spareLimit: Int { 256 }
 
   package internal(set) var tally: Tally = Tally()
-  /// Gets each connection as soon as its outcome is known. When it also gets a chain, the
-  /// observation's own is still to be filled in from it.
-  package var emit: (inout Observation, SentChain?) -> Void = { _, _ in }
+  /// Gets each connection as soon as its outcome is known. It is `inout` only to spare a copy.
+  package var emit: (inout FlatObservation) -> Void = { _ in }
   package var keyLog: KeyLog
   /// Whether cleartext requests keep their details.
   package var keepsRequests: Bool = false
@@ -45,16 +38,15 @@ package final class Observer: ProtocolCatalog {
   var chains: ChainPool = ChainPool()
   var offers: OfferPool = OfferPool()
   let spareBuffers: SpareBuffers = SpareBuffers()
+  /// Empty arrays with room for a handshake's steps.
+  var spareSteps: [[Step]] = []
 
-  private let hasher: QuickHash = QuickHash()
   private var names: DNSNames = DNSNames()
   /// By flow id.
   private var histories: RecentCache<Int, CleartextHistory> = RecentCache(
     capacity: historyByteLimit)
   private var unreachable: UnreachablePorts = UnreachablePorts()
-  private var fullHandshakes:
-    RecentCache<QuickKey<Origin>, (chain: SentChain, negotiation: Negotiation)> =
-      RecentCache(capacity: sessionByteLimit)
+  private var fullHandshakes: FullHandshakes = FullHandshakes()
 
   package init(crypto: any CryptoProvider, keyLog: KeyLog = KeyLog()) {
     self.crypto = crypto
@@ -161,77 +153,34 @@ package final class Observer: ProtocolCatalog {
 
   func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
 
-  func report(
-    _ observation: inout Observation, chain: SentChain?, of flow: Flow, clientSide: Side
-  ) {
-    let chain = complete(&observation, of: flow, clientSide: clientSide, sent: chain)
-    emit(&observation, chain)
+  /// Takes an observation that has its id and its first moment, and may take its steps away.
+  func report(_ observation: inout FlatObservation, of flow: Flow, clientSide: Side) {
+    observation.occurrence.client = clientSide == .initiator ? flow.initiator : flow.responder
+    observation.outline.server = clientSide == .initiator ? flow.responder : flow.initiator
+    observation.outline.owner = flow.owner
+    complete(&observation.outline)
+    if flow.isCut, observation.outline.showsCut { tally.cut += 1 }
+    emit(&observation)
+    guard observation.steps.capacity > 1, spareSteps.count < Self.spareLimit else { return }
+    observation.steps.removeAll(keepingCapacity: true)
+    spareSteps.append(exchange(&observation.steps, with: []))
   }
 
-  /// Returns the chain that the connection stands on.
-  private func complete(
-    _ observation: inout Observation, of flow: Flow, clientSide: Side, sent: SentChain?
-  ) -> SentChain? {
-    observation.id = flow.id
-    observation.opened = flow.opened
-    observation.owner = flow.owner
-    (observation.client, observation.server) =
-      clientSide == .initiator ? (flow.initiator, flow.responder) : (flow.responder, flow.initiator)
-    observation.host = host(of: observation)
+  /// Adds what other flows have shown.
+  private func complete(_ outline: inout FlatObservation.Outline) {
+    if outline.offer == nil, outline.request?.isComplete != true, outline.host.name == nil {
+      outline.dnsName = names.name(of: outline.server.address)
+    }
     // QUIC has no SYN-ACK, and a capture may have missed TCP's.
-    if observation.outcome == .established { connected(to: observation.server) }
-    if let agent = observation.request?.agent, agent != .certificateCheck {
-      observation.clientStack = agent == .foreign ? .other : .apple
-    }
-    if observation.request?.isConnect == false { observation.outcome = .established }
-    let chain =
-      sent.map { remember($0, of: observation) } ?? borrowChain(for: &observation)
-    let isSpoilt =
-      observation.chain.obstacle == .snapshotLength && chain == nil
-      || observation.request?.isComplete == false
-      || observation.offer == nil && observation.request?.isConnect != false
-    if flow.isCut, isSpoilt { tally.cut += 1 }
-    return chain
+    if outline.outcome == .established { connected(to: outline.server) }
+    fullHandshakes.complete(&outline)
   }
+}
 
-  /// The name that the client gave, or else the best that the capture has.
-  private func host(of observation: Observation) -> Host {
-    if let name = observation.serverName { return Host(name, source: .sni) }
-    if observation.request?.isConnect == false, let name = observation.request?.host {
-      return Host(name, source: .header)
-    }
-    if let name = observation.tunnel?.host { return Host(name, source: .tunnel) }
-    if observation.offer != nil || observation.request?.isComplete == true {
-      return Host(address: observation.server.address)
-    }
-    return names.name(of: observation.server.address).map { Host($0, source: .dns) } ?? .hidden
-  }
-
-  private func origin(of observation: Observation) -> QuickKey<Origin> {
-    let origin = Origin(
-      host: observation.host.name, server: observation.server, port: observation.port)
-    return QuickKey(origin, hash: hasher.hash(origin.host) ^ hasher.hash(origin.server))
-  }
-
-  private func remember(_ chain: SentChain, of observation: Observation) -> SentChain {
-    if let negotiation = observation.negotiation.value, observation.host.name != nil {
-      fullHandshakes.store(
-        (chain, negotiation), for: origin(of: observation), cost: chain.byteCount + 256)
-    }
-    return chain
-  }
-
-  /// A resumed session stands on the full handshake with the same host, address and port.
-  private func borrowChain(for observation: inout Observation) -> SentChain? {
-    guard var negotiation = observation.negotiation.value, negotiation.isResumed,
-      let earlier = fullHandshakes.value(for: origin(of: observation))
-    else { return nil }
-    negotiation.group = negotiation.group ?? earlier.negotiation.group
-    negotiation.signatureScheme = earlier.negotiation.signatureScheme
-    negotiation.externalSCTCount = earlier.negotiation.externalSCTCount
-    negotiation.externalSCTsAreKnown = earlier.negotiation.externalSCTsAreKnown
-    observation.negotiation = .seen(negotiation)
-    observation.chainSource = .resumed
-    return earlier.chain
+extension FlatObservation.Outline {
+  /// Whether it lacks something that a snapshot length would explain.
+  fileprivate var showsCut: Bool {
+    obstacle == .snapshotLength && chain == nil || request?.isComplete == false
+      || offer == nil && request?.isConnect != false
   }
 }

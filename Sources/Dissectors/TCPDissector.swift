@@ -3,94 +3,80 @@ import Packets
 import Wire
 
 /// Follows one TCP connection through its proxy messages and HTTP requests, up to the end of its
-/// first TLS handshake.
+/// first TLS handshake. All that a plain handshake needs lies in this one object.
 final class TCPDissector: StreamDissector {
   /// Bytes of an unknown protocol that are searched for a hello.
-  static let huntLimit: Int = 16 << 10
+  static var huntLimit: Int { 16 << 10 }
   /// Bytes after which a handshake that never visibly ends is reported as it stands.
-  static let streamLimit: Int = 2 << 20
-
-  final class Lane {
-    var preamble: Preamble?
-    var tls: TLSLane?
-    /// Whether the capture joined it part-way.
-    var isLate: Bool = false
-
-    var bufferedByteCount: Int {
-      (preamble?.bufferedByteCount ?? 0) + (tls?.bufferedByteCount ?? 0)
-    }
-    var huntedByteCount: Int { preamble?.huntedByteCount ?? 0 }
-    var isWhole: Bool { !(tls?.isBlind ?? preamble?.hasGap ?? false) }
-  }
+  static var streamLimit: Int { 2 << 20 }
 
   private(set) var progress: Progress = .searching
+  private(set) var clientSide: Side?
+  /// Whether the capture joined a direction part-way.
+  private var isLate: (initiator: Bool, responder: Bool) = (false, false)
 
   let observer: Observer
-  /// The handshake, or the CONNECT that may lead to one.
-  let log: HandshakeLog = HandshakeLog(kind: .tls)
   private(set) var byteCount: Int = 0
   private(set) var latest: Moment = Moment(frame: 0, time: .epoch)
-  private let initiator: Lane = Lane()
-  private let responder: Lane = Lane()
-  private var history: CleartextHistory
-  /// One for each new host, in order.
-  private var requests: [Observation] = []
-  /// Reads the answer to the connection's first request, if its details are kept.
-  private var redirect: RedirectReader?
+  private(set) var prelude: Prelude?
+  var client: TLSLane = TLSLane(role: .client)
+  var server: TLSLane = TLSLane(role: .server)
+  /// The handshake, or the steps that may lead to one.
+  var log: HandshakeLog = HandshakeLog(kind: .tls)
 
-  init(observer: Observer, resuming history: CleartextHistory = CleartextHistory()) {
-    self.observer = observer
-    self.history = history
-    guard let side = history.clientSide, history.hasRequest else { return }
-    log.observation.tunnel = history.tunnel
-    lane(side).preamble = Preamble(
+  init(observer: Observer) { self.observer = observer }
+
+  convenience init(observer: Observer, resuming history: CleartextHistory) {
+    self.init(observer: observer)
+    let prelude = Prelude(history: history)
+    self.prelude = prelude
+    clientSide = history.clientSide
+    guard let clientSide, history.hasRequest else { return }
+    prelude.tunnel = history.tunnel
+    prelude[clientSide] = Preamble(
       afterRequestInHTTP2: history.isHTTP2, keepsDetails: observer.keepsRequests)
   }
 
   var bufferedByteCount: Int {
-    initiator.bufferedByteCount + responder.bufferedByteCount + requests.count * 2048
-      + (redirect?.head.count ?? 0)
+    client.bufferedByteCount + server.bufferedByteCount + (prelude?.bufferedByteCount ?? 0)
   }
 
-  private var clientSide: Side? { history.clientSide }
-  private var hasTLS: Bool { initiator.tls != nil || responder.tls != nil }
+  private var hasTLS: Bool { client.hasBegun || server.hasBegun }
 
   /// Whether only more requests can follow, so that what the server sends is of no interest.
-  private var isCleartext: Bool { history.hasRequest && log.observation.request == nil && !hasTLS }
+  private var isCleartext: Bool {
+    guard !hasTLS, let prelude else { return false }
+    return prelude.history.hasRequest && prelude.request == nil
+  }
 
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment) {
-    if redirect?.isDone == false, side != clientSide {
-      redirect?.receive(bytes)
-      requests[0].request?.details?.redirectsToHTTPS = redirect?.redirectsToHTTPS
+    if let prelude, prelude.redirect?.isDone == false, side != clientSide {
+      prelude.redirect?.receive(bytes)
+      prelude.noteRedirect()
       updateProgress()
     }
-    guard progress != .finished, !isCleartext || side == clientSide else { return }
+    guard progress != .finished, side == clientSide || !isCleartext else { return }
     byteCount += bytes.count
     latest = moment
-    let lane = lane(side)
-    if lane.tls == nil, lane.preamble == nil { begin(TLSOpening(bytes), in: lane, side) }
-    if lane.tls != nil {
-      lane.tls?.receive(bytes, at: moment, log: log, observer: observer)
-    } else {
-      let preamble =
-        lane.preamble ?? Preamble(isLost: lane.isLate, keepsDetails: observer.keepsRequests)
-      lane.preamble = preamble
-      preamble.receive(bytes) { finding, rest in take(finding, rest, in: lane, side) }
-    }
+    if !isInTLS(side), prelude?[side] == nil { begin(TLSOpening(bytes), from: side) }
+    if isInTLS(side) { receiveTLS(bytes, from: side) } else { receiveCleartext(bytes, from: side) }
     updateProgress()
   }
 
-  func joinedLate(_ side: Side) { lane(side).isLate = true }
+  func joinedLate(_ side: Side) {
+    if side == .initiator { isLate.initiator = true } else { isLate.responder = true }
+  }
 
   func missed(byteCount: Int, from side: Side) {
-    if side != clientSide { redirect?.stop() }
-    guard progress != .finished, !isCleartext || side == clientSide else { return }
-    if lane(side).tls != nil {
-      lane(side).tls?.goBlind(.packetsMissing, log: log)
+    if side != clientSide { prelude?.redirect?.stop() }
+    guard progress != .finished, side == clientSide || !isCleartext else { return }
+    if !isInTLS(side) {
+      let cut = preamble(of: side, isLost: false).miss(byteCount: byteCount)
+      if let cut { take(cut, from: side) }
+    } else if side == clientSide {
+      client.goBlind(.packetsMissing, log: &log)
     } else {
-      let preamble = lane(side).preamble ?? Preamble(keepsDetails: observer.keepsRequests)
-      lane(side).preamble = preamble
-      if let request = preamble.miss(byteCount: byteCount) { take(request, from: side) }
+      server.goBlind(.packetsMissing, log: &log)
     }
     updateProgress()
   }
@@ -103,100 +89,136 @@ final class TCPDissector: StreamDissector {
 
   func conclude(_ flow: Flow) -> Conclusion {
     let sequel = sequel()
-    if !log.showsHello {
-      for side in [Side.initiator, .responder] {
-        if let request = lane(side).preamble?.interrupt() { take(request, from: side) }
-      }
+    if !log.showsHello, let prelude {
+      if let request = prelude[.initiator]?.interrupt() { take(request, from: .initiator) }
+      if let request = prelude[.responder]?.interrupt() { take(request, from: .responder) }
     }
     var conclusion = Conclusion(isRecognised: clientSide != nil, sequel: sequel)
-    if let clientSide, log.showsHello || log.observation.request != nil || !requests.isEmpty {
+    if let clientSide,
+      log.showsHello || prelude?.request != nil || prelude?.requests.isEmpty == false
+    {
       conclusion.addedIDCount = report(flow, clientSide: clientSide)
-    } else if !history.hasRequest, history.counted == nil {
-      history.counted = countUnjudged(flow)
+    } else if case let prelude = madePrelude(), !prelude.history.hasRequest,
+      prelude.history.counted == nil
+    {
+      prelude.history.counted = countUnjudged(flow, prelude)
     }
-    if sequel != .nothing { observer.keep(history, of: flow) }
+    if sequel != .nothing {
+      var history = madePrelude().history
+      history.clientSide = clientSide
+      observer.keep(history, of: flow)
+    }
     return conclusion
   }
 
-  func lane(_ side: Side) -> Lane { side == .initiator ? initiator : responder }
+  // MARK: TLS
+
+  private func isInTLS(_ side: Side) -> Bool {
+    side == clientSide ? client.hasBegun : server.hasBegun
+  }
+
+  /// Whoever sends the ClientHello is the client, whichever side opened the connection.
+  private func begin(_ opening: TLSOpening, from side: Side) {
+    guard
+      case .hello(let role, let isSSL2) = opening == .alert
+        ? .hello(from: .server, isSSL2: false) : opening
+    else { return }
+    clientSide = clientSide ?? (role == .client ? side : side.opposite)
+    if side == clientSide { client.begin(isSSL2: isSSL2) } else { server.begin(isSSL2: isSSL2) }
+  }
+
+  private func receiveTLS(_ bytes: ByteReader, from side: Side) {
+    if side == clientSide {
+      client.receive(bytes, at: latest, log: &log, observer: observer)
+    } else {
+      server.receive(bytes, at: latest, log: &log, observer: observer)
+    }
+  }
 
   // MARK: What comes before TLS
 
-  private func take(
-    _ finding: Preamble.Finding, _ rest: ByteReader, in lane: Lane, _ side: Side
-  ) {
+  private func madePrelude() -> Prelude {
+    let made = prelude ?? Prelude()
+    prelude = made
+    return made
+  }
+
+  private func preamble(of side: Side, isLost: Bool) -> Preamble {
+    let prelude = madePrelude()
+    let made = prelude[side] ?? Preamble(isLost: isLost, keepsDetails: observer.keepsRequests)
+    prelude[side] = made
+    return made
+  }
+
+  private func receiveCleartext(_ bytes: ByteReader, from side: Side) {
+    let isLost = side == .initiator ? isLate.initiator : isLate.responder
+    preamble(of: side, isLost: isLost).receive(bytes) { take($0, rest: $1, from: side) }
+  }
+
+  private func take(_ finding: Preamble.Finding, rest: ByteReader, from side: Side) {
+    let prelude = madePrelude()
     switch finding {
     case .request(let request): take(request, from: side)
     case .tunnel(let tunnel, let request):
       guard clientSide != side.opposite else { return }
       // A client whose CONNECT was turned down may go on to ask for another host.
-      if request != nil, tunnel != log.observation.tunnel { setRequestAside() }
-      log.observation.tunnel = tunnel
+      if request != nil, tunnel != prelude.tunnel { setRequestAside() }
+      prelude.tunnel = tunnel
       log.record(.tunnel, from: .client, at: latest)
       guard let request else { return }
-      log.observation.request = request
-      history.clientSide = side
+      prelude.request = request
+      clientSide = side
     case .tls(let opening):
-      begin(opening, in: lane, side)
-      if side == clientSide, log.observation.tunnel == nil, lane.huntedByteCount > 0,
-        lane.preamble?.hasGap == false
+      begin(opening, from: side)
+      if side == clientSide, prelude.tunnel == nil, let preamble = prelude[side],
+        preamble.huntedByteCount > 0, !preamble.hasGap
       {
-        log.observation.tunnel = Tunnel(kind: .starttls)
+        prelude.tunnel = Tunnel(kind: .starttls)
       }
-      lane.tls?.receive(rest, at: latest, log: log, observer: observer)
+      if isInTLS(side) { receiveTLS(rest, from: side) }
     }
   }
 
   private func take(_ request: CleartextRequest, from side: Side) {
     guard !log.showsHello, clientSide != side.opposite else { return }
-    log.observation.request = request
+    let prelude = madePrelude()
+    prelude.request = request
     log.record(.request, from: .client, at: latest)
-    history.clientSide = side
+    clientSide = side
     guard !request.isConnect else { return }
-    if log.observation.tunnel?.kind != .httpProxy { history.tunnel = log.observation.tunnel }
-    let isFirst = !history.hasRequest
+    if prelude.tunnel?.kind != .httpProxy { prelude.history.tunnel = prelude.tunnel }
+    let isFirst = !prelude.history.hasRequest
     setRequestAside()
-    if isFirst, request.details != nil, !requests.isEmpty { redirect = RedirectReader() }
+    if isFirst, request.details != nil, !prelude.requests.isEmpty {
+      prelude.redirect = RedirectReader()
+    }
   }
 
-  /// Makes room in the log for the connection's next request.
   private func setRequestAside() {
-    guard let request = log.observation.request else { return }
-    var observation = log.takeObservation()
-    observation.kind = .http
-    if history.add(request, through: observation.tunnel) { requests.append(observation) }
-    log.observation.tunnel = history.tunnel
-  }
-
-  /// Whoever sends the ClientHello is the client, whichever side opened the connection.
-  private func begin(_ opening: TLSOpening, in lane: Lane, _ side: Side) {
-    guard
-      case .hello(let role, let isSSL2) = opening == .alert
-        ? .hello(from: .server, isSSL2: false) : opening
-    else { return }
-    let client = clientSide ?? (role == .client ? side : side.opposite)
-    history.clientSide = client
-    lane.tls = TLSLane(role: side == client ? .client : .server, isSSL2: isSSL2)
+    if let prelude, prelude.request != nil { prelude.setRequestAside(steps: log.takeSteps()) }
   }
 
   private func updateProgress() {
+    if hasTLS {
+      progress = handshakeProgress
+      return
+    }
+    func isHuntedOut(_ preamble: Preamble) -> Bool { preamble.huntedByteCount > Self.huntLimit }
+    guard let prelude else { return }
     guard let clientSide else {
-      let isInHead = [initiator, responder].contains { $0.preamble?.isInRequestHead == true }
-      let huntedByteCount = max(initiator.huntedByteCount, responder.huntedByteCount)
-      if huntedByteCount > Self.huntLimit && !isInHead || byteCount > Self.streamLimit {
+      let isInHead = prelude.hasPreamble(where: \.isInRequestHead)
+      if prelude.hasPreamble(where: isHuntedOut) && !isInHead || byteCount > Self.streamLimit {
         progress = .finished
       }
       return
     }
-    let client = lane(clientSide)
-    if hasTLS {
-      progress = progress(client: client, server: lane(clientSide.opposite))
-    } else if isCleartext, let preamble = client.preamble {
+    if isCleartext, let preamble = prelude[clientSide] {
       let waiting: Progress = preamble.isInRequestHead ? .following : .decided
-      progress = preamble.isAtRest && redirect?.isDone != false ? .resting(clientSide) : waiting
+      let isAtRest = preamble.isAtRest && prelude.redirect?.isDone != false
+      progress = isAtRest ? .resting(clientSide) : waiting
     } else {
       // A proxy's refusal may be long, so only the client's bytes count against the search.
-      let isOver = client.huntedByteCount > Self.huntLimit || byteCount > Self.streamLimit
+      let isOver = prelude[clientSide].map(isHuntedOut) == true || byteCount > Self.streamLimit
       progress = isOver ? .finished : .searching
     }
   }
@@ -207,61 +229,59 @@ final class TCPDissector: StreamDissector {
   private func sequel() -> Sequel {
     guard !hasTLS else { return .nothing }
     if let clientSide {
-      guard isCleartext, let preamble = lane(clientSide).preamble else {
+      guard isCleartext, let prelude, let preamble = prelude[clientSide] else {
         return .opening(from: clientSide)
       }
-      history.isHTTP2 = preamble.isHTTP2
       guard let distance = preamble.byteCountBeforeNextMessage else {
-        history.isHTTP2 = false
+        prelude.history.isHTTP2 = false
         return .opening(from: clientSide)
       }
+      prelude.history.isHTTP2 = preamble.isHTTP2
       return .message(from: clientSide, afterByteCount: distance)
     }
-    if responder.preamble?.hasResponse == true { return .opening(from: .initiator) }
-    if initiator.preamble?.hasResponse == true { return .opening(from: .responder) }
+    if prelude?[.responder]?.hasResponse == true { return .opening(from: .initiator) }
+    if prelude?[.initiator]?.hasResponse == true { return .opening(from: .responder) }
     return isPartlyMissed ? .opening(from: nil) : .nothing
   }
 
   private var isPartlyMissed: Bool {
-    [initiator, responder].contains { $0.isLate || $0.preamble?.hasGap == true }
+    isLate.initiator || isLate.responder || prelude?.hasPreamble(where: \.hasGap) == true
   }
 
   /// Only a flow's first record has the flow's own id. Returns how many other ids it used.
   private func report(_ flow: Flow, clientSide: Side) -> Int {
-    if let counted = history.counted.take() { observer.uncount(counted) }
     var addedCount = 0
     var isFirst = !flow.wasRecognised
-    func report(_ observation: inout Observation, chain: SentChain?) {
-      var part = flow
-      if !isFirst {
-        part.id = flow.spareID + addedCount
-        part.opened = observation.steps.first?.moment ?? latest
-        addedCount += 1
-      }
+    func report(_ observation: inout FlatObservation) {
+      observation.occurrence.id = isFirst ? flow.id : flow.spareID + addedCount
+      observation.occurrence.opened =
+        isFirst ? flow.opened : observation.steps.first?.moment ?? latest
+      if !isFirst { addedCount += 1 }
       isFirst = false
-      observer.report(&observation, chain: chain, of: part, clientSide: clientSide)
+      observer.report(&observation, of: flow, clientSide: clientSide)
     }
-    if !log.showsHello { setRequestAside() }
-    for index in requests.indices { report(&requests[index], chain: nil) }
+    if let prelude {
+      if let counted = prelude.history.counted.take() { observer.uncount(counted) }
+      if !log.showsHello { setRequestAside() }
+      for index in prelude.requests.indices { report(&prelude.requests[index]) }
+    }
     if log.showsHello {
-      finishHandshake(flow, client: lane(clientSide), server: lane(clientSide.opposite))
-      let chain = log.pooledChain(in: observer)
-      report(&log.observation, chain: chain)
+      finishHandshake(flow)
+      report(&log.observation)
     }
     return addedCount
   }
 
-  private func countUnjudged(_ flow: Flow) -> Observer.Unjudged? {
-    let preambles = [initiator.preamble, responder.preamble].compactMap { $0 }
+  private func countUnjudged(_ flow: Flow, _ prelude: Prelude) -> Observer.Unjudged? {
     func isOn(port: UInt16) -> Bool {
       (byteCount > 0 || flow.isCut) && (flow.responder.port == port || flow.initiator.port == port)
     }
-    if preambles.contains(where: \.resemblesHTTP) { return observer.count(.http, flow) }
-    if clientSide != nil || preambles.contains(where: \.resemblesTLS) || isOn(port: 443) {
+    if prelude.hasPreamble(where: \.resemblesHTTP) { return observer.count(.http, flow) }
+    if clientSide != nil || prelude.hasPreamble(where: \.resemblesTLS) || isOn(port: 443) {
       return observer.count(.tls, flow)
     }
     if isOn(port: 80), isPartlyMissed { return observer.count(.http, flow) }
-    if flow.isCut, preambles.isEmpty || preambles.contains(where: \.wasInterruptedUndecided) {
+    if !prelude.hasPreamble || prelude.hasPreamble(where: \.wasInterruptedUndecided) {
       observer.countCut(flow)
     }
     return nil

@@ -34,7 +34,7 @@ extension Observation {
     if account != nil, device == .rejected {
       return HandshakeFailure(sender: .client, means: .logged, wasCertificateRequested: false)
     }
-    guard outcome == .serverRefused || outcome == .clientAborted, let step = endingStep,
+    guard outcome == .serverRefused || outcome == .clientAborted, let step = steps.ending,
       let means = HandshakeFailure.Means(step), step.sender == .server || !step.isHangUp
     else { return nil }
     return HandshakeFailure(
@@ -42,11 +42,11 @@ extension Observation {
       wasCertificateRequested: isCertificateRequestInferred
         || firstStep(.certificateRequest, from: .server) != nil)
   }
+}
 
+extension [Step] {
   /// The step that ended a handshake which did not succeed. An alert outranks any hang-up.
-  package var endingStep: Step? {
-    steps.first(where: \.isObjection) ?? steps.first(where: \.isHangUp)
-  }
+  package var ending: Step? { first(where: \.isObjection) ?? first(where: \.isHangUp) }
 }
 
 extension HandshakeFailure.Means {

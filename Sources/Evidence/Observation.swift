@@ -1,7 +1,7 @@
 import Wire
 
 /// What a capture or a probe shows of one connection. It says what happened, never what it means.
-public struct Observation: Equatable, Sendable {
+public struct Observation: Sendable {
   public enum Kind: String, Sendable {
     case tls, quic, http
   }

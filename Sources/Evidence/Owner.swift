@@ -69,3 +69,9 @@ package final class Owner: Sendable {
     process?.isNamed(name) == true || effective?.isNamed(name) == true
   }
 }
+
+extension Owner: Equatable {
+  package static func == (left: Owner, right: Owner) -> Bool {
+    left === right || left.process == right.process && left.effective == right.effective
+  }
+}

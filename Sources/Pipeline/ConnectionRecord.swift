@@ -8,8 +8,6 @@ package final class ConnectionRecord: Sendable {
   package let judgement: Judgement
   /// Under `--os all`, oldest first.
   package let verdicts: [(profile: Profile, verdict: Verdict)]
-  /// The id of an earlier connection that differs from this one only in its occurrence.
-  package let modelID: Int?
 
   package init(
     file: String, observation: Observation, judgement: Judgement,
@@ -19,7 +17,6 @@ package final class ConnectionRecord: Sendable {
     self.observation = observation
     self.judgement = judgement
     self.verdicts = verdicts
-    modelID = nil
   }
 
   /// Another connection of the same case.
@@ -30,7 +27,6 @@ package final class ConnectionRecord: Sendable {
     judgement.setFrames(from: observation)
     file = model.file
     verdicts = model.verdicts
-    modelID = model.observation.id
     self.observation = consume observation
     self.judgement = consume judgement
   }

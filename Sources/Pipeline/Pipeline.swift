@@ -69,7 +69,7 @@ package final class Pipeline {
   /// times a second while a stream is silent. A source that cannot be read becomes a warning; it
   /// throws if one fails after it gave connections, or was judged under another policy.
   package func run(
-    receive: (ConnectionRecord) -> Void, pause: (Source.Status) -> Void = { _ in }
+    receive: (LazyRecord) -> Void, pause: (Source.Status) -> Void = { _ in }
   ) throws(InputError) {
     _ = try request.options.selection.filter.map(PacketFilter.init)
     let probe = request.prober.map {
@@ -77,19 +77,18 @@ package final class Pipeline {
     }
     probe?.observer = request.probeObserver
     probe?.triesHTTPS = request.probesHTTPS
-    func passOn(_ record: ConnectionRecord) {
-      guard request.options.selection.includes(record.judgement) else {
-        return builder.countUnselected(in: record.file)
+    func passOn(_ record: LazyRecord) {
+      guard request.options.selection.includes(record.model.judgement) else {
+        return builder.countUnselected(in: record.model.file)
       }
-      runSummary.count(record)
+      runSummary.count(record.model)
       receive(record)
     }
-    func take(_ record: ConnectionRecord) {
-      if let probe, request.mayProbe(record.observation) {
-        probe.add(record, passOn: passOn)
-      } else {
-        passOn(record)
+    func take(_ lazy: LazyRecord) {
+      guard let probe, case let record = lazy.record, request.mayProbe(record.observation) else {
+        return passOn(lazy)
       }
+      probe.add(record) { passOn(LazyRecord($0)) }
     }
 
     builder.add(request.warnings)
@@ -103,7 +102,7 @@ package final class Pipeline {
       try drain(running[0].events, of: running[0].name, take: take, pause: pause)
       running.removeFirst()
     }
-    probe?.release(passOn)
+    probe?.release { passOn(LazyRecord($0)) }
     builder.add(probe?.warnings ?? [])
     builder.complete(&runSummary, selection: request.options.selection)
   }
@@ -119,7 +118,7 @@ package final class Pipeline {
   }
 
   private func drain(
-    _ events: Channel<SourceEvent>, of name: String, take: (ConnectionRecord) -> Void,
+    _ events: Channel<SourceEvent>, of name: String, take: (LazyRecord) -> Void,
     pause: (Source.Status) -> Void
   ) throws(InputError) {
     var hasBegun = false
@@ -130,7 +129,7 @@ package final class Pipeline {
     while let event = events.receive() {
       switch consume event {
       case .observed(let batch, let status):
-        if !batch.connections.isEmpty, !hasBegun {
+        if batch.count > 0, !hasBegun {
           try adopt(ownPolicy, of: name)
           hasBegun = true
         }
@@ -142,7 +141,7 @@ package final class Pipeline {
         try adopt(policy(for: stored), of: name)
         hasBegun = true
       case .stored(let records):
-        for record in records { take(restore(record)) }
+        for record in records { take(LazyRecord(restore(record))) }
       case .end(.success(let summary)): return try builder.add(summary)
       case .end(.failure(let error)):
         guard !hasBegun else { throw error.naming(name) }

@@ -11,14 +11,15 @@ struct PreferenceResolver {
   /// How long a silent stream keeps a connection waiting.
   private static let waitMilliseconds: Int = 1000
 
-  private struct Server: Hashable {
+  private struct Server: Equatable {
     var host: String
     var port: UInt16
   }
 
   private let judges: JudgeSet
-  private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
-  private var held: [ConnectionRecord] = []
+  private let hasher: QuickHash = QuickHash()
+  private var answers: RecentCache<QuickKey<Server>, AnswerToATS> = RecentCache(capacity: 16_384)
+  private var held: [LazyRecord] = []
   private var heldSince: Int = 0
   /// Later connections wait behind a held one, until the capture proves too long for that.
   private var keepsOrder: Bool = true
@@ -26,30 +27,30 @@ struct PreferenceResolver {
   init(judges: JudgeSet) { self.judges = judges }
 
   /// Passes the connection on, now or later.
-  mutating func add(_ record: ConnectionRecord, passOn: (ConnectionRecord) -> Void) {
-    if record.observation.hasATSHello { learn(from: record.observation) }
+  mutating func add(_ record: LazyRecord, passOn: (LazyRecord) -> Void) {
+    if record.model.observation.hasATSHello { learn(from: record.model.observation) }
     let isWaitingBehind = keepsOrder && !held.isEmpty
-    guard isWaitingBehind || record.judgement.isUnconfirmed else { return passOn(record) }
+    guard isWaitingBehind || record.model.judgement.isUnconfirmed else { return passOn(record) }
     if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
     if held.isEmpty { heldSince = System.uptimeMilliseconds }
-    held.append(record)
+    held.append(record.detached)
     guard held.count >= Self.heldLimit else { return }
     guard exchange(&keepsOrder, with: false) else { return release(passOn) }
     for record in exchange(&held, with: []) { add(record, passOn: passOn) }
   }
 
-  mutating func release(_ passOn: (ConnectionRecord) -> Void) {
+  mutating func release(_ passOn: (LazyRecord) -> Void) {
     for record in exchange(&held, with: []) { passOn(settle(record) ?? record) }
   }
 
   /// For a stream, which must not hold a failure back for long.
-  mutating func releaseIfOverdue(_ passOn: (ConnectionRecord) -> Void) {
+  mutating func releaseIfOverdue(_ passOn: (LazyRecord) -> Void) {
     if System.uptimeMilliseconds - heldSince >= Self.waitMilliseconds { release(passOn) }
   }
 
   private mutating func learn(from observation: Observation) {
     // QUIC is another server's business, and a resumed session keeps an earlier choice.
-    guard observation.kind == .tls, let server = Self.server(of: observation) else { return }
+    guard observation.kind == .tls, let server = server(of: observation) else { return }
     if let chosen = observation.negotiation.value, !chosen.isResumed {
       answers.store(AnswerToATS(source: .capture, negotiation: chosen), for: server)
     } else if observation.negotiation.value == nil,
@@ -59,16 +60,19 @@ struct PreferenceResolver {
     }
   }
 
-  private mutating func settle(_ record: ConnectionRecord) -> ConnectionRecord? {
-    guard record.judgement.isUnconfirmed, let server = Self.server(of: record.observation),
+  private mutating func settle(_ record: LazyRecord) -> LazyRecord? {
+    guard record.model.judgement.isUnconfirmed, let server = server(of: record.model.observation),
       let answer = answers.value(for: server)
     else { return nil }
-    var observation = record.observation
+    var observation = record.record.observation
     observation.answerToATS = answer
-    return judges.record(observation, file: record.file)
+    return LazyRecord(judges.record(observation, file: record.model.file))
   }
 
-  private static func server(of observation: Observation) -> Server? {
-    observation.host.name.map { Server(host: $0, port: observation.port) }
+  private func server(of observation: Observation) -> QuickKey<Server>? {
+    let port = observation.port
+    return observation.host.name.map {
+      QuickKey(Server(host: $0, port: port), hash: hasher.hash($0) ^ UInt64(port))
+    }
   }
 }

@@ -1,4 +1,5 @@
 import ATS
+import Dissectors
 import Evidence
 import Platform
 import Text
@@ -36,6 +37,12 @@ package struct Selection: Sendable {
   func includes(owner: Owner?, captureNamesProcesses: Bool) -> Bool {
     if processes.isEmpty || isProcessImplied && !captureNamesProcesses { return true }
     return processes.contains { owner?.includes(processNamed: $0) == true }
+  }
+
+  func includes(_ flat: borrowing FlatObservation, captureNamesProcesses: Bool) -> Bool {
+    globs.isEmpty && excludedGlobs.isEmpty
+      ? includes(owner: flat.outline.owner, captureNamesProcesses: captureNamesProcesses)
+      : includes(flat.observation, captureNamesProcesses: captureNamesProcesses)
   }
 
   package func includes(_ observation: Observation, captureNamesProcesses: Bool) -> Bool {

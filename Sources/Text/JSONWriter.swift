@@ -24,6 +24,7 @@ package struct JSONWriter: ~Copyable {
   package init(isPretty: Bool = false) { self.isPretty = isPretty }
 
   package var string: String { text.string }
+  package var byteCount: Int { text.count }
 
   /// Removes and returns what has been written. Objects and arrays stay open.
   package mutating func takeBytes() -> [UInt8] {
@@ -123,9 +124,7 @@ package struct JSONWriter: ~Copyable {
   /// Writes a string whose content needs no escaping.
   @inlinable @inline(__always)
   package mutating func quoted(_ content: (inout TextBuffer) -> Void) {
-    text.write(literal: "\"")
-    content(&text)
-    text.write(literal: "\"")
+    text.writeQuoted(content)
   }
 
   // MARK: Single steps, for a document that is streamed

@@ -43,6 +43,13 @@ package struct TextBuffer: ~Copyable {
     text.withUTF8 { write(UnsafeRawBufferPointer($0)) }
   }
 
+  @inlinable @inline(__always)
+  package mutating func writeQuoted(_ content: (inout TextBuffer) -> Void) {
+    write(literal: "\"")
+    content(&self)
+    write(literal: "\"")
+  }
+
   /// The integer's own bytes, for building a cache's key.
   @inlinable @inline(__always)
   package mutating func write<Value: FixedWidthInteger & BitwiseCopyable>(raw value: Value) {

@@ -21,14 +21,11 @@ import Wire
     }
   }
 
-  /// Judged one by one, and each by an encoder of its own.
-  private func freshJSON(of records: [ConnectionRecord]) -> String {
-    var json = JSONWriter()
-    for record in records {
+  private func json(of records: [LazyRecord]) -> String {
+    Output.string { output in
       var encoder = ConnectionEncoder()
-      encoder.write(JudgeSet(app: nil).record(record.observation, file: record.file), to: &json)
+      for record in records { encoder.write(record, to: output) }
     }
-    return json.string
   }
 
   @Test(arguments: DeliveryTests.all + ["iphone.pcapng"]) func aRepeatedCaseReadsAsAFreshOne(
@@ -38,8 +35,11 @@ import Wire
     let start = packets[0].microseconds / 1_000_000
     let reading = try Reading(
       (0..<3).flatMap { moved(packets, ports: UInt16($0) * 10_000, to: start + $0 * 100) })
-    #expect(reading.records.contains { $0.modelID != nil })
-    #expect(reading.json == freshJSON(of: reading.records))
+    let fresh = reading.lazyRecords.map(\.record).map {
+      LazyRecord(JudgeSet(app: nil).record($0.observation, file: $0.file))
+    }
+    #expect(reading.lazyRecords.contains { $0.occurrence != nil })
+    #expect(json(of: reading.lazyRecords) == json(of: fresh))
   }
 
   @Test func aCertificateCanExpireBetweenTwoConnections() throws {
@@ -59,9 +59,9 @@ import Wire
       return exchange(
         [.client(TLS.records(hello))], client: endpoint("192.0.2.2", UInt16(index + 1)))
     }
-    let records = try Reading(segments.map { Packet($0.ip) }).records
-    #expect(records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
-    #expect(records.map { $0.modelID != nil } == [false, true, true, false])
+    let reading = try Reading(segments.map { Packet($0.ip) })
+    #expect(reading.records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
+    #expect(reading.lazyRecords.map { $0.occurrence != nil } == [false, true, true, false])
   }
 
   @Test func manyHostsAreEachJudgedAsThemselves() throws {

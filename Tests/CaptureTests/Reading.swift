@@ -39,6 +39,8 @@ struct Reading {
 
   /// In order of first packet.
   private(set) var records: [ConnectionRecord] = []
+  /// As the pipeline handed them over.
+  private(set) var lazyRecords: [LazyRecord] = []
   private(set) var warnings: [Warning] = []
   private(set) var error: InputError?
 
@@ -49,9 +51,12 @@ struct Reading {
     request.options.keyLog = keyLog
     let pipeline = Pipeline(request)
     var records: [ConnectionRecord] = []
-    try pipeline.run {
+    try pipeline.run { lazy in
+      let record = lazy.record
+      lazyRecords.append(lazy)
       records.append(
-        ConnectionRecord(file: "capture", observation: $0.observation, judgement: $0.judgement))
+        ConnectionRecord(
+          file: "capture", observation: record.observation, judgement: record.judgement))
     }
     self.records = records.sorted { $0.observation.id < $1.observation.id }
     // The recordings' secrets do not cover the demo.

@@ -8,8 +8,8 @@ import Wire
 @Suite struct PublishedVectorTests {
   let crypto = SystemCrypto()
 
-  private func hashes(_ sighting: Connection) -> [String]? {
-    sighting.certificates?.map { crypto.digest(.sha256, $0).hex }
+  private func hashes(_ connection: Connection) -> [String]? {
+    connection.certificates?.map { crypto.digest(.sha256, $0).hex }
   }
 
   @Test(arguments: [1, 100, 16_000]) func readsTheSimpleHandshake(segmentSize: Int) throws {

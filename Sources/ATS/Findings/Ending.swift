@@ -10,7 +10,7 @@ package struct Ending: Equatable, Reason {
   init(of observation: Observation) {
     sender = observation.outcome == .serverRefused ? .server : .client
     guard sender == .server || observation.outcome == .clientAborted,
-      let last = observation.endingStep
+      let last = observation.steps.ending
     else { return }
     step = last.kind
     means = last.alert.map(HandshakeFailure.Means.alert) ?? HandshakeFailure.Means(last) ?? .close

@@ -121,17 +121,15 @@ package struct Judge: Sendable {
 extension Judgement {
   package mutating func setFrames(from observation: Observation) {
     for index in findings.indices where findings[index].shownBy != nil {
-      findings[index].frame = observation.frame(showing: findings[index])
+      findings[index].frame = observation.step(showing: findings[index])?.moment.frame
     }
   }
 }
 
 extension Observation {
-  /// The frame of the message that shows a finding, or else of the nearest that was captured.
-  package func frame(showing finding: Finding) -> Int? {
+  /// The message that shows a finding, or else the nearest that was captured.
+  package func step(showing finding: Finding) -> Step? {
     guard let kind = finding.shownBy else { return nil }
-    let step =
-      firstStep(kind, from: finding.sender) ?? firstStep(.serverHello, from: .server) ?? steps.first
-    return step?.moment.frame
+    return firstStep(kind, from: finding.sender) ?? firstStep(.serverHello, from: .server) ?? steps.first
   }
 }

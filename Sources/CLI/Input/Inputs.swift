@@ -84,9 +84,13 @@ final class Inputs {
     self.request = request
   }
 
+  func read(receive: (ConnectionRecord) -> Void) throws(InputError) {
+    try readLazily { receive($0.record) }
+  }
+
   /// Hands over each connection as it is judged. `pause` is called whenever a stream may wait.
   /// It throws if the pipeline does, or if no input could be read.
-  func read(receive: (ConnectionRecord) -> Void, pause: () -> Void = {}) throws(InputError) {
+  func readLazily(receive: (LazyRecord) -> Void, pause: () -> Void = {}) throws(InputError) {
     let progress = ProgressLine(isEnabled: !arguments.has(.quiet))
     defer { progress.clear() }
     try pipeline.run(receive: receive) { status in

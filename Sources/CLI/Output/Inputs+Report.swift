@@ -16,7 +16,7 @@ extension Inputs {
     throws(InputError)
   {
     var reporter: (any ConnectionReporter)?
-    try read { record in
+    try readLazily { record in
       if reporter == nil { reporter = make() }
       reporter?.add(record)
     } pause: {

@@ -96,7 +96,7 @@ package final class ClientHandshake {
   /// Called last, and once. The observation's chain is still to be filled in.
   package func conclude(server: Endpoint) -> (observation: Observation, chain: SentChain?) {
     var result: (Observation, SentChain?) = (Observation(kind: .tls), nil)
-    observer.emit = { result = ($0, $1) }
+    observer.emit = { result = ($0.observation, $0.outline.chain) }
     _ = dissector.conclude(
       Flow(id: 0, transport: .tcp, initiator: result.0.client, responder: server, opened: moment))
     return result

@@ -13,7 +13,7 @@ struct CryptoStream {
 
   /// Takes a packet's frames. Only these few may appear before 1-RTT (RFC 9000 §12.4).
   mutating func receive(
-    frames: ByteReader, from role: Role, at moment: Moment, log: HandshakeLog,
+    frames: ByteReader, from role: Role, at moment: Moment, log: inout HandshakeLog,
     observer: Observer
   ) throws(ParseError) {
     var input = frames

@@ -39,7 +39,7 @@ final class QUICDissector: DatagramDissector {
   private(set) var tag: UInt32 = 0
 
   private let observer: Observer
-  private let log: HandshakeLog = HandshakeLog(kind: .quic)
+  private var log: HandshakeLog = HandshakeLog(kind: .quic)
   private var client: Direction = Direction()
   private var server: Direction = Direction()
   private var clientSide: Side?
@@ -99,7 +99,7 @@ final class QUICDissector: DatagramDissector {
         if side == .initiator { initiatorData.add(input) } else { responderData.add(input) }
       }
     } else if input.peek(UInt32.self, at: 1) == 0, side.opposite == clientSide,
-      log.negotiation == nil
+      log.version == nil
     {
       log.record(.versionNegotiation, from: .server, at: moment)
     }
@@ -118,19 +118,19 @@ final class QUICDissector: DatagramDissector {
       log.serverObstacle = log.serverObstacle ?? .packetsMissing
     }
     let failure = log.failure(isWhole: true)
-    log.observation.device = log.deviceAnswer(
-      hasSentData: hasClientSentData && !log.has(.fatalAlert, from: .client))
-    log.observation.isAbandoned = isAbandoned(flow)
     log.finish(
       flow, outcome: failure == .incomplete && isEstablished ? .established : failure,
-      sealedBy: observer.mayHoldSecrets ? seal : .encrypted)
-    let chain = log.pooledChain(in: observer)
-    observer.report(&log.observation, chain: chain, of: flow, clientSide: clientSide)
+      hasSentData: hasClientSentData && !log.has(.fatalAlert, from: .client),
+      isAbandoned: isAbandoned(flow), sealedBy: observer.mayHoldSecrets ? seal : .encrypted,
+      observer: observer)
+    log.observation.occurrence.id = flow.id
+    log.observation.occurrence.opened = flow.opened
+    observer.report(&log.observation, of: flow, clientSide: clientSide)
     return Conclusion(isRecognised: true)
   }
 
   private func isAbandoned(_ flow: Flow) -> Bool {
-    guard log.observation.offer != nil, clientData.count == 0, !flow.isCut, !flow.wasEvicted
+    guard log.hasOffer, clientData.count == 0, !flow.isCut, !flow.wasEvicted
     else { return false }
     guard !log.mayHaveEndingStep else { return log.hasClientHungUp }
     return client.hasSentHandshakePacket || flow.quietMicroseconds >= Self.abandonedMicroseconds
@@ -168,7 +168,7 @@ final class QUICDissector: DatagramDissector {
     _ packet: ByteReader, _ header: QUICHeader, from side: Side, at moment: Moment
   ) {
     let isRetrying =
-      log.has(.retry, from: .server) && originalID == nil && log.negotiation == nil
+      log.has(.retry, from: .server) && originalID == nil && log.version == nil
       && header.kind != .retry
     guard clientSide == nil || isRetrying, header.kind != .zeroRTT,
       earlyByteCount < Self.earlyByteLimit
@@ -221,7 +221,7 @@ final class QUICDissector: DatagramDissector {
       .array
     if clientSide != nil {
       let wasAsked = header.hasToken || log.has(.versionNegotiation, from: .server)
-      guard wasAsked, log.negotiation == nil, source == clientID || !header.hasToken else {
+      guard wasAsked, log.version == nil, source == clientID || !header.hasToken else {
         return false
       }
       originalID = keyedID
@@ -281,7 +281,7 @@ final class QUICDissector: DatagramDissector {
   ) {
     // A damaged frame spoils only the rest of its packet, which the sender may repeat.
     frames.withReader {
-      try? stream.receive(frames: $0, from: role, at: moment, log: log, observer: observer)
+      try? stream.receive(frames: $0, from: role, at: moment, log: &log, observer: observer)
     }
   }
 
@@ -293,7 +293,7 @@ final class QUICDissector: DatagramDissector {
     }
     let isServerRead =
       log.isServerFlightComplete || log.serverObstacle != nil
-      || log.negotiation != nil
+      || log.version != nil
         && (!observer.mayHoldSecrets || seal != nil && !observer.awaitsSecrets)
     if datagramCount > Self.datagramLimit || log.failure(isWhole: true) != .incomplete {
       progress = .finished

@@ -28,7 +28,7 @@ final class SealedRecords {
     waitingByteCount += body.count + 128
   }
 
-  func open(into log: HandshakeLog, observer: Observer) {
+  func open(into log: inout HandshakeLog, observer: Observer) {
     guard isWorthFeeding, let keys = findKeys(log, observer: observer) else { return }
     for record in waiting where isWorthFeeding {
       let opened = record.body.withReader {
@@ -40,7 +40,7 @@ final class SealedRecords {
       number += 1
       opened.withReader {
         read(
-          $0.prefix(typeIndex), type: opened[typeIndex], at: record.moment, into: log,
+          $0.prefix(typeIndex), type: opened[typeIndex], at: record.moment, into: &log,
           observer: observer)
       }
     }
@@ -48,7 +48,7 @@ final class SealedRecords {
     waitingByteCount = 0
   }
 
-  private func findKeys(_ log: HandshakeLog, observer: Observer) -> TrafficKeys? {
+  private func findKeys(_ log: borrowing HandshakeLog, observer: Observer) -> TrafficKeys? {
     if let keys { return keys }
     if let secret = observer.secret(of: role, for: log.clientRandom),
       let cipher = AEAD(suite: log.negotiation?.cipher)
@@ -64,7 +64,7 @@ final class SealedRecords {
   }
 
   private func read(
-    _ content: ByteReader, type: UInt8, at moment: Moment, into log: HandshakeLog,
+    _ content: ByteReader, type: UInt8, at moment: Moment, into log: inout HandshakeLog,
     observer: Observer
   ) {
     guard type == RecordDeframer.Header.ContentType.handshake.rawValue else {

@@ -50,7 +50,6 @@ struct ChainPool {
 
   /// The same certificates with what came beside them.
   mutating func chain(_ bare: SentChain, with attachments: LeafAttachments) -> SentChain {
-    guard attachments.ocspResponse != nil || attachments.timestampList != nil else { return bare }
     var hash = UInt64(UInt(bitPattern: ObjectIdentifier(bare)))
     for case let part? in [attachments.ocspResponse, attachments.timestampList] {
       hash = hasher.mix(hash, part.withReader(hasher.hash))
@@ -73,6 +72,8 @@ struct ChainPool {
 struct LeafAttachments {
   var ocspResponse: [UInt8]?
   var timestampList: [UInt8]?
+
+  var isEmpty: Bool { ocspResponse == nil && timestampList == nil }
 
   /// Takes an extension of the leaf's entry, or a CertificateStatus message (RFC 6066 §8).
   mutating func take(_ type: ExtensionType, _ data: ByteReader) {

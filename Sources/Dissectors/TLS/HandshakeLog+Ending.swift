@@ -3,7 +3,7 @@ import Wire
 
 extension HandshakeLog {
   /// Takes an alert's two bytes (RFC 8446 §6).
-  func record(alert bytes: ByteReader, from sender: Role, at moment: Moment) {
+  mutating func record(alert bytes: ByteReader, from sender: Role, at moment: Moment) {
     guard let alert = bytes.peek(UInt8.self, at: 1).map(Alert.init(rawValue:)) else { return }
     let fatalLevel: UInt8 = 2
     let kind: Step.Kind =
@@ -20,9 +20,9 @@ extension HandshakeLog {
   /// Who ended a handshake that did not succeed. Hanging up counts only when `isWhole` says that
   /// no packet was missed, since the handshake could have finished unseen.
   func failure(isWhole: Bool) -> Observation.Outcome {
-    guard mayHaveEndingStep, let step = observation.endingStep else { return .incomplete }
+    guard mayHaveEndingStep, let step = observation.steps.ending else { return .incomplete }
     if step.isHangUp {
-      guard isWhole, observation.offer != nil, step.sender == .server || negotiation != nil
+      guard isWhole, hasOffer, step.sender == .server || version != nil
       else { return .incomplete }
     }
     return step.sender == .server ? .serverRefused : .clientAborted
@@ -30,15 +30,14 @@ extension HandshakeLog {
 
   /// Whether the client hung up first, and nobody objected to anything.
   var hasClientHungUp: Bool {
-    guard mayHaveEndingStep, observation.offer != nil, let step = observation.endingStep else {
+    guard mayHaveEndingStep, hasOffer, let step = observation.steps.ending else {
       return false
     }
     return step.isHangUp && step.sender == .client
   }
 
-  /// `hasSentData` says that the client finished the handshake, and then sent more than an alert.
   func deviceAnswer(hasSentData: Bool) -> DeviceAnswer? {
-    guard isFromApple, negotiation != nil else { return nil }
+    guard isFromApple, version != nil else { return nil }
     if hasSentData { return .accepted }
     return hasClientRejectedCertificate ? .rejected : nil
   }
@@ -46,9 +45,9 @@ extension HandshakeLog {
   private var hasClientRejectedCertificate: Bool {
     let wasSent =
       isTLS13
-      ? has(.encrypted, from: .server) && negotiation?.isResumed == false
+      ? has(.encrypted, from: .server) && isFullHandshake
       : has(.certificate, from: .server)
-    guard wasSent, !has(.clientKeyExchange, from: .client), let step = observation.endingStep,
+    guard wasSent, !has(.clientKeyExchange, from: .client), let step = observation.steps.ending,
       step.sender == .client, step.isObjection
     else { return false }
     guard let alert = step.alert else { return true }

@@ -4,62 +4,66 @@ import Wire
 
 /// Gathers what one handshake's messages say. TCP, QUIC and decrypted records all feed it, and
 /// the two directions may arrive in any order.
-final class HandshakeLog {
-  var observation: Observation
-  var negotiation: Negotiation? {
-    didSet { isTLS13 = negotiation?.version == .tls13 }
-  }
-  private(set) var isTLS13: Bool = false
-  private(set) var sentChain: SentChain?
-  private var attachments: LeafAttachments = LeafAttachments()
-  private(set) var clientRandom: ClientRandom?
+struct HandshakeLog: ~Copyable {
+  /// A bit for each kind of step from each side, since progress is asked after every packet.
+  private var recorded: UInt64 = 0
+  /// The negotiated one.
+  private(set) var version: ProtocolVersion?
   private(set) var isFromApple: Bool = false
+  private(set) var offersEarlyData: Bool = false
   private(set) var hasRetryRequest: Bool = false
   /// Whether the server has sent everything that a verdict looks at.
   private(set) var isServerFlightComplete: Bool = false
   /// Why the server's messages can be followed no further.
   var serverObstacle: Obstacle?
+  /// False spares the search for one.
+  private(set) var mayHaveEndingStep: Bool = false
+  private var isRawKey: Bool = false
 
   private var offeredSessionID: UInt64?
   private var chosenSessionID: UInt64?
-  private var isRawKey: Bool = false
-  /// A bit for each kind of step from each side, since progress is asked after every packet.
-  private var recorded: UInt64 = 0
-  /// False spares the search for one.
-  private(set) var mayHaveEndingStep: Bool = false
+  private var attachments: LeafAttachments = LeafAttachments()
+  var observation: FlatObservation
 
-  init(kind: Observation.Kind) { observation = Observation(kind: kind) }
+  init(kind: Observation.Kind) { observation = FlatObservation(kind: kind) }
 
-  var showsHello: Bool { observation.offer != nil || negotiation != nil || hasRetryRequest }
-
-  /// The certificates with the staple and timestamps that came beside them.
-  func pooledChain(in observer: Observer) -> SentChain? {
-    sentChain.map { observer.chains.chain($0, with: attachments) }
+  private(set) var negotiation: Negotiation? {
+    _read { yield observation.outline.negotiation }
+    _modify { yield &observation.outline.negotiation }
   }
+
+  var clientRandom: ClientRandom? { observation.occurrence.clientRandom }
+  var hasOffer: Bool { observation.outline.offer != nil }
+  var isTLS13: Bool { version == .tls13 }
+  var isFullHandshake: Bool { observation.outline.negotiation?.isResumed == false }
+  var showsHello: Bool { hasOffer || version != nil || hasRetryRequest }
+  var endsInClose: Bool { mayHaveEndingStep && observation.steps.last?.kind == .close }
+  private var hasChain: Bool { observation.outline.chain != nil }
 
   func has(_ kind: Step.Kind, from sender: Role) -> Bool {
     recorded & Self.bit(for: kind, from: sender) != 0
   }
 
-  func record(_ kind: Step.Kind, from sender: Role, at moment: Moment, alert: Alert? = nil) {
-    if observation.steps.isEmpty { observation.steps.reserveCapacity(kind == .clientHello ? 1 : 8) }
+  mutating func record(_ kind: Step.Kind, from sender: Role, at moment: Moment, alert: Alert? = nil)
+  {
     // At the limit only new kinds are added, since the outcome rests on them.
     guard observation.steps.count < Step.limit || !has(kind, from: sender) else { return }
-    if observation.steps.count == 1 { observation.steps.reserveCapacity(12) }
+    // A hello that nobody answers needs no more room than its own.
+    if observation.steps.capacity == 1 { observation.steps.reserveCapacity(12) }
     recorded |= Self.bit(for: kind, from: sender)
     let step = Step(kind, from: sender, at: moment, alert: alert)
     if step.isHangUp || step.isObjection { mayHaveEndingStep = true }
     observation.steps.append(step)
   }
 
-  /// Hands over what has been gathered, and starts on an empty observation.
-  func takeObservation() -> Observation {
+  /// Hands over the steps so far, which belong to a request and not to a handshake.
+  mutating func takeSteps() -> [Step] {
     recorded = 0
-    return exchange(&observation, with: Observation(kind: observation.kind))
+    return exchange(&observation.steps, with: [])
   }
 
   /// Takes back a step that decryption has made more exact.
-  func forget(_ kind: Step.Kind, from sender: Role) {
+  mutating func forget(_ kind: Step.Kind, from sender: Role) {
     recorded &= ~Self.bit(for: kind, from: sender)
     observation.steps.removeAll { $0.kind == kind && $0.sender == sender }
   }
@@ -69,7 +73,7 @@ final class HandshakeLog {
     1 &<< UInt64(Step.index(of: kind, from: sender))
   }
 
-  func receive(
+  mutating func receive(
     _ type: HandshakeType, _ body: ByteReader, from sender: Role, at moment: Moment,
     observer: Observer
   ) {
@@ -93,52 +97,61 @@ final class HandshakeLog {
     if let kind { record(kind, from: sender, at: moment) }
   }
 
-  private func take(_ hello: ClientHello, observer: Observer) {
+  private mutating func take(_ hello: ClientHello, observer: Observer) {
     // A hello sent again after QUIC's Version Negotiation has a new random.
-    if negotiation == nil || clientRandom == nil { clientRandom = hello.random }
-    guard observation.offer == nil else { return }
-    take(
-      observer.offers.offer(for: hello, isQUIC: observation.kind == .quic, crypto: observer.crypto))
-    observation.serverName = hello.serverName
+    if version == nil || clientRandom == nil { observation.occurrence.clientRandom = hello.random }
+    guard !hasOffer else { return }
+    if observation.steps.isEmpty, let spare = observer.spareSteps.popLast() {
+      observation.steps = spare
+    }
+    let isQUIC = observation.outline.kind == .quic
+    take(observer.offers.offer(for: hello, isQUIC: isQUIC, crypto: observer.crypto))
+    observation.outline.serverName = hello.serverName
     offeredSessionID = hello.sessionIDPrefix
   }
 
-  func take(_ offer: ClientOffer) {
-    observation.offer = offer
+  mutating func take(_ offer: ClientOffer) {
     isFromApple = offer.stack != .other
+    offersEarlyData = offer.offersEarlyData
+    if offer.original != nil { observation.occurrence.offer = offer }
+    observation.outline.offer = offer.original ?? offer
   }
 
   /// SSL 2's SERVER-HELLO holds the certificate itself.
-  func takeSSL2ServerHello(_ body: ByteReader) throws(ParseError) {
+  mutating func takeSSL2ServerHello(_ body: ByteReader) throws(ParseError) {
     let length = Int(try body.get(UInt16.self, at: 4))
     var rest = body.dropFirst(10)
     let certificate = try rest.readSlice(length)
     negotiation = Negotiation(version: .ssl2, cipher: nil)
     negotiation?.isResumed = certificate.isEmpty
-    if !certificate.isEmpty { sentChain = SentChain(certificates: [certificate.array]) }
+    version = .ssl2
+    if !certificate.isEmpty {
+      observation.outline.chain = SentChain(certificates: [certificate.array])
+    }
     isServerFlightComplete = true
   }
 
   /// Before TLS 1.3, a server that changes cipher straight after its hello has resumed a session.
-  func serverChangedCipher() {
-    guard negotiation != nil, !isTLS13, !isServerFlightComplete, serverObstacle == nil else {
+  mutating func serverChangedCipher() {
+    guard version != nil, !isTLS13, !isServerFlightComplete, serverObstacle == nil else {
       return
     }
-    if sentChain == nil { negotiation?.isResumed = true }
+    if !hasChain { negotiation?.isResumed = true }
     isServerFlightComplete = true
   }
 
-  private func take(_ hello: ServerHello) {
-    guard negotiation == nil else { return }
+  private mutating func take(_ hello: ServerHello) {
+    guard version == nil else { return }
+    version = hello.negotiation.version
     negotiation = hello.negotiation
     chosenSessionID = hello.sessionIDPrefix
     attachments.timestampList = hello.timestampList
   }
 
-  private func readServerMessage(
+  private mutating func readServerMessage(
     _ type: HandshakeType, _ body: ByteReader, observer: Observer
   ) throws(ParseError) {
-    guard negotiation != nil, !isServerFlightComplete else { return }
+    guard version != nil, !isServerFlightComplete else { return }
     switch type {
     case .encryptedExtensions:
       try forEachExtension(in: body.dropFirst(2)) { type, data throws(ParseError) in
@@ -158,8 +171,8 @@ final class HandshakeLog {
   }
 
   /// RFC 8446 §4.4.2 and RFC 5246 §7.4.2.
-  private func readCertificate(_ body: ByteReader, observer: Observer) throws(ParseError) {
-    guard sentChain == nil, !isRawKey else { return }
+  private mutating func readCertificate(_ body: ByteReader, observer: Observer) throws(ParseError) {
+    guard !hasChain, !isRawKey else { return }
     var input = body
     if isTLS13 { _ = try input.readVector(lengthBytes: 1) }
     let list = try input.readVector(lengthBytes: 3)
@@ -174,15 +187,15 @@ final class HandshakeLog {
         }
       }
     }
-    sentChain = try observer.chains.chain(in: list, hasExtensions: isTLS13)
-    if sentChain == nil { serverObstacle = .limitReached }
+    observation.outline.chain = try observer.chains.chain(in: list, hasExtensions: isTLS13)
+    if !hasChain { serverObstacle = .limitReached }
   }
 
   /// RFC 8879 §4.
-  private func readCompressedCertificate(
+  private mutating func readCompressedCertificate(
     _ body: ByteReader, observer: Observer
   ) throws(ParseError) {
-    guard sentChain == nil else { return }
+    guard !hasChain else { return }
     var input = body
     guard let algorithm = CompressionAlgorithm(rawValue: try input.read()) else { throw .malformed }
     let length = try input.readInteger(byteCount: 3)
@@ -198,48 +211,43 @@ final class HandshakeLog {
     }
   }
 
-  /// Fills in the observation's evidence. `sealedBy` says why encrypted messages stayed unread.
-  func finish(_ flow: Flow, outcome: Observation.Outcome, sealedBy seal: Obstacle?) {
-    observation.outcome = outcome
-    observation.clientRandom = clientRandom
-    if let offer = observation.offer {
-      observation.clientStack = offer.stack
-      observation.ja4 = offer.ja4
-      observation.offersECH = offer.offersECH
-      observation.hello = offer.facts
+  /// Completes the observation. `hasSentData` says that the client finished the handshake and then
+  /// sent more than an alert, and `sealedBy` why encrypted messages stayed unread.
+  mutating func finish(
+    _ flow: Flow, outcome: Observation.Outcome, hasSentData: Bool, isAbandoned: Bool,
+    sealedBy seal: Obstacle?, observer: Observer
+  ) {
+    observation.outline.outcome = outcome
+    observation.outline.device = deviceAnswer(hasSentData: hasSentData)
+    observation.outline.isAbandoned = isAbandoned
+    observation.outline.obstacle = obstacle(in: flow, after: outcome)
+    guard version != nil else { return }
+    if !isTLS13, !hasChain, offeredSessionID != nil, offeredSessionID == chosenSessionID {
+      negotiation?.isResumed = true
     }
-    var obstacle: Obstacle =
-      if let serverObstacle {
-        serverObstacle
-      } else if outcome == .serverRefused || outcome == .clientAborted {
-        .refused
-      } else {
-        negotiation == nil ? .unanswered : .captureEnded
+    if isFullHandshake {
+      let asksForSCTs = observation.outline.offer?.asksForSCTs == true
+      if isServerFlightComplete { negotiation?.externalSCTsAreKnown = asksForSCTs }
+      if let cause = isServerFlightComplete ? .noCertificate : seal {
+        observation.outline.obstacle = cause
       }
-    if obstacle == .packetsMissing || serverObstacle == nil && obstacle != .refused {
-      if flow.isCut {
-        obstacle = .snapshotLength
-      } else if flow.wasEvicted {
-        obstacle = .limitReached
-      }
-    }
-    guard var negotiation else {
-      observation.negotiation = .hidden(obstacle)
-      observation.chain = .hidden(obstacle)
-      return
-    }
-    if !isTLS13, sentChain == nil, offeredSessionID != nil, offeredSessionID == chosenSessionID {
-      negotiation.isResumed = true
-    }
-    if let offer = observation.offer, isServerFlightComplete, !negotiation.isResumed {
-      negotiation.externalSCTsAreKnown = offer.asksForSCTs
-    }
-    observation.negotiation = .seen(negotiation)
-    if sentChain != nil { observation.chainSource = isTLS13 ? .decrypted : .handshake }
-    if negotiation.isResumed {
-      observation.chain = .hidden(.resumed)
     } else {
-      observation.chain = .hidden(isServerFlightComplete ? .noCertificate : seal ?? obstacle)
+      observation.outline.obstacle = .resumed
     }
+    guard hasChain else { return }
+    observation.outline.chainSource = isTLS13 ? .decrypted : .handshake
+    if !attachments.isEmpty, let bare = observation.outline.chain {
+      observation.outline.chain = observer.chains.chain(bare, with: attachments)
+    }
+  }
+
+  /// Why the server's messages stop where they do.
+  private func obstacle(in flow: Flow, after outcome: Observation.Outcome) -> Obstacle {
+    if let serverObstacle, serverObstacle != .packetsMissing { return serverObstacle }
+    let isRefused = outcome == .serverRefused || outcome == .clientAborted
+    if serverObstacle == nil, isRefused { return .refused }
+    if flow.isCut { return .snapshotLength }
+    if flow.wasEvicted { return .limitReached }
+    return serverObstacle ?? (version == nil ? .unanswered : .captureEnded)
   }
 }

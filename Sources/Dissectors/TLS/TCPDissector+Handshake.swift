@@ -7,109 +7,115 @@ extension TCPDissector {
   /// How the server's first flight ended, for a client that is waiting for it.
   var serverEnding: ClientHandshake.Ending? {
     if log.has(.serverHelloDone, from: .server) || log.has(.finished, from: .server) {
-      return log.isServerFlightComplete && log.negotiation?.isResumed == false
-        ? .answered : .malformed
+      return log.isServerFlightComplete && log.isFullHandshake ? .answered : .malformed
     }
     if log.has(.fatalAlert, from: .server) || log.has(.close, from: .server) { return .refused }
     if log.serverObstacle == .limitReached { return .tooLong }
     return progress == .following ? nil : .malformed
   }
 
-  func progress(client: Lane, server: Lane) -> Progress {
+  var handshakeProgress: Progress {
     if byteCount > Self.streamLimit { return .finished }
     // The client's direction may be lagging, and its hello names the host.
-    let isPastHello =
-      client.preamble?.resemblesTLS == true || client.huntedByteCount > Self.huntLimit
-    guard log.observation.offer != nil || isPastHello || !client.isWhole else {
-      return .following
-    }
-    if log.has(.fatalAlert, from: .server) || log.negotiation?.version == .ssl2 { return .finished }
-    let isServerRead =
-      log.isServerFlightComplete || log.serverObstacle != nil
-      || log.isTLS13 && (!observer.mayHoldSecrets || server.tls?.hasOpenedAllItCan == true)
-      || server.huntedByteCount > Self.huntLimit && log.observation.tunnel?.kind != .connect
+    guard log.hasOffer || isClientPastHello || !isWhole(.client) else { return .following }
+    if log.has(.fatalAlert, from: .server) || log.version == .ssl2 { return .finished }
     guard isServerRead else {
-      let isOnlySecretMissing =
-        server.tls?.seal == .secretsMissing && client.tls?.hasFinished == true
-      return isOnlySecretMissing || log.observation.steps.last?.kind == .close
-        ? .decided : .following
+      let isOnlySecretMissing = client.hasFinished && server.seal == .secretsMissing
+      return isOnlySecretMissing || log.endsInClose ? .decided : .following
     }
     if log.has(.fatalAlert, from: .client) || log.has(.encryptedAlert, from: .client) {
       // A lagging server's side has yet to show the certificate that the alert answers.
       let isEarly = log.isTLS13 && log.isFromApple && !log.has(.encrypted, from: .server)
-      return isEarly && server.isWhole ? .decided : .finished
+      return isEarly && isWhole(.server) ? .decided : .finished
     }
-    if awaitsDevice(client) || awaitsRefusal(client: client, server: server) { return .answering }
-    return isEstablished(client: client, server: server) ? .finished : .decided
+    if awaitsDevice || awaitsRefusal { return .answering }
+    return isEstablished ? .finished : .decided
+  }
+
+  func finishHandshake(_ flow: Flow) {
+    server.retryDecryption(log: &log, observer: observer)
+    if !server.hasBegun { explainServerWithoutTLS() }
+    let mayHaveFinished = client.hasFinished || client.hasSentEarlyData && log.isTLS13
+    let isWhole = isWhole(.client) && isWhole(.server) && !flow.isCut && !mayHaveFinished
+    var isRefused = log.has(.fatalAlert, from: .server)
+    if mayRefuseLate, let moment = server.lateAlert, !isRefused {
+      log.record(.encryptedAlert, from: .server, at: moment)
+      log.observation.outline.isCertificateRequestInferred = true
+      isRefused = true
+    }
+    let outcome = isEstablished && !isRefused ? .established : log.failure(isWhole: isWhole)
+    let isAbandoned =
+      outcome != .established && self.isWhole(.client) && !flow.isCut && !client.hasFinished
+      && log.hasClientHungUp
+    if let tunnel = prelude?.tunnel { log.observation.outline.cleartext = .tunnel(tunnel) }
+    log.finish(
+      flow, outcome: outcome, hasSentData: hasClientSentData, isAbandoned: isAbandoned,
+      sealedBy: !log.isTLS13 || observer.mayHoldSecrets ? server.seal : .encrypted,
+      observer: observer)
+  }
+
+  private func explainServerWithoutTLS() {
+    guard let preamble = preamble(of: .server) else { return }
+    if preamble.hasGap || preamble.resemblesTLS {
+      log.serverObstacle = .packetsMissing
+    } else if preamble.huntedByteCount > 0 || preamble.hasResponse, prelude?.tunnel == nil {
+      log.record(.notTLS, from: .server, at: latest)
+    }
+  }
+
+  private func preamble(of role: Role) -> Preamble? {
+    guard let prelude, let clientSide else { return nil }
+    return prelude[role == .client ? clientSide : clientSide.opposite]
+  }
+
+  /// Whether nothing that this side sent was missed.
+  private func isWhole(_ role: Role) -> Bool {
+    if role == .client, client.hasBegun { return !client.isBlind }
+    if role == .server, server.hasBegun { return !server.isBlind }
+    return preamble(of: role)?.hasGap != true
+  }
+
+  private var isClientPastHello: Bool {
+    guard let preamble = preamble(of: .client) else { return false }
+    return preamble.resemblesTLS || preamble.huntedByteCount > Self.huntLimit
+  }
+
+  private var isServerRead: Bool {
+    if log.isServerFlightComplete || log.serverObstacle != nil { return true }
+    if log.isTLS13, !observer.mayHoldSecrets || server.hasOpenedAllItCan { return true }
+    guard let preamble = preamble(of: .server) else { return false }
+    return preamble.huntedByteCount > Self.huntLimit && prelude?.tunnel?.kind != .connect
   }
 
   /// Whether Apple's stack may yet show what it made of the certificate.
-  private func awaitsDevice(_ client: Lane) -> Bool {
-    guard log.isFromApple, client.tls?.isBlind == false, client.tls?.hasSentAlert == false,
-      !log.has(.close, from: .client)
+  private var awaitsDevice: Bool {
+    guard log.isFromApple, !client.isBlind, !client.hasSentAlert, !log.has(.close, from: .client)
     else { return false }
-    return !hasSentData(client) && !(log.isTLS13 && client.tls?.clientFlight.stage == .alerted)
+    return !hasClientSentData && !(log.isTLS13 && client.clientFlight.stage == .alerted)
   }
 
   /// Whether the client finished the handshake, and then sent a record that is no alert.
-  private func hasSentData(_ client: Lane) -> Bool {
-    log.isTLS13
-      ? client.tls?.clientFlight.stage == .sentData : client.tls?.hasSentApplicationData == true
+  private var hasClientSentData: Bool {
+    log.isTLS13 ? client.clientFlight.stage == .sentData : client.hasSentApplicationData
   }
 
   /// A TLS 1.3 server judges a client's certificate after the client has finished.
-  private func awaitsRefusal(client: Lane, server: Lane) -> Bool {
-    mayRefuseLate(client) && server.isWhole && server.tls?.serverFlight.isOpen == true
+  private var awaitsRefusal: Bool {
+    mayRefuseLate && server.hasBegun && !server.isBlind && server.serverFlight.isOpen
       && !log.has(.close, from: .server)
   }
 
   /// Without a request for a certificate, a server's encrypted alert is taken for close_notify.
-  private func mayRefuseLate(_ client: Lane) -> Bool {
-    log.isTLS13 && log.negotiation?.isResumed == false
-      && client.tls?.clientFlight.answersCertificateRequest == true
+  private var mayRefuseLate: Bool {
+    client.clientFlight.answersCertificateRequest && log.isTLS13 && log.isFullHandshake
   }
 
-  private func isEstablished(client: Lane, server: Lane) -> Bool {
-    let clientFinished = client.tls?.hasFinished ?? false
-    if log.isTLS13 { return clientFinished }
-    guard server.tls?.hasFinished == true else {
-      return client.tls?.hasSentApplicationData == true && (server.tls == nil || !server.isWhole)
+  private var isEstablished: Bool {
+    if log.isTLS13 { return client.hasFinished }
+    guard server.hasFinished else {
+      return client.hasSentApplicationData && (!server.hasBegun || server.isBlind)
     }
     // A server finishes last, except when it resumes.
-    return clientFinished || log.negotiation?.isResumed == false
-      || server.tls?.hasSentApplicationData == true
-  }
-
-  func finishHandshake(_ flow: Flow, client: Lane, server: Lane) {
-    server.tls?.retryDecryption(log: log, observer: observer)
-    if server.tls == nil {
-      if !server.isWhole || server.preamble?.resemblesTLS == true {
-        log.serverObstacle = .packetsMissing
-      } else if server.huntedByteCount > 0 || server.preamble?.hasResponse == true,
-        log.observation.tunnel == nil
-      {
-        log.record(.notTLS, from: .server, at: latest)
-      }
-    }
-    let mayHaveFinished =
-      client.tls?.hasFinished == true || client.tls?.hasSentEarlyData == true && log.isTLS13
-    let isWhole = client.isWhole && server.isWhole && !flow.isCut && !mayHaveFinished
-    var isRefused = log.has(.fatalAlert, from: .server)
-    if mayRefuseLate(client), let moment = server.tls?.lateAlert, !isRefused {
-      log.record(.encryptedAlert, from: .server, at: moment)
-      log.observation.isCertificateRequestInferred = true
-      isRefused = true
-    }
-    let outcome =
-      isEstablished(client: client, server: server) && !isRefused
-      ? .established : log.failure(isWhole: isWhole)
-    log.observation.device = log.deviceAnswer(hasSentData: hasSentData(client))
-    log.observation.isAbandoned =
-      outcome != .established && client.isWhole && !flow.isCut && client.tls?.hasFinished != true
-      && log.hasClientHungUp
-    log.observation.request = nil
-    log.finish(
-      flow, outcome: outcome,
-      sealedBy: observer.mayHoldSecrets || !log.isTLS13 ? server.tls?.seal : .encrypted)
+    return client.hasFinished || log.isFullHandshake || server.hasSentApplicationData
   }
 }

@@ -2,8 +2,9 @@ import Evidence
 import Wire
 
 /// One direction of TLS over TCP: its records, and the messages and alerts in them.
-struct TLSLane {
+struct TLSLane: ~Copyable {
   let role: Role
+  private(set) var hasBegun: Bool = false
   /// Whether it has sent the records that end its part of a successful handshake.
   private(set) var hasFinished: Bool = false
   private(set) var hasSentApplicationData: Bool = false
@@ -19,15 +20,17 @@ struct TLSLane {
 
   private var deframer: RecordDeframer = RecordDeframer()
   private var assembler: MessageAssembler = MessageAssembler()
-  private var isInSSL2Record: Bool
+  private var isInSSL2Record: Bool = false
   /// An SSL 2 hello, an alert or a TLS 1.3 record that is not whole yet.
   private var partial: [UInt8] = []
   private var hasChangedCipher: Bool = false
   private var hasSealedRecord: Bool = false
   private var sealed: SealedRecords?
 
-  init(role: Role, isSSL2: Bool) {
-    self.role = role
+  init(role: Role) { self.role = role }
+
+  mutating func begin(isSSL2: Bool) {
+    hasBegun = true
     isInSSL2Record = isSSL2
   }
 
@@ -39,21 +42,21 @@ struct TLSLane {
   var seal: Obstacle? { sealed?.obstacle }
 
   mutating func receive(
-    _ bytes: ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
+    _ bytes: ByteReader, at moment: Moment, log: inout HandshakeLog, observer: Observer
   ) {
     var input = bytes
-    if isInSSL2Record { readSSL2Hello(&input, at: moment, log: log, observer: observer) }
-    guard !isBlind, log.negotiation?.version != .ssl2 else { return }
+    if isInSSL2Record { readSSL2Hello(&input, at: moment, log: &log, observer: observer) }
+    guard !isBlind, log.version != .ssl2 else { return }
     var records = deframer
     let isWellFormed = records.receive(input) { header, piece, offset in
       guard !isBlind else { return }
-      read(header, piece, offset: offset, at: moment, log: log, observer: observer)
+      read(header, piece, offset: offset, at: moment, log: &log, observer: observer)
     }
     deframer = records
-    if !isWellFormed { goBlind(.malformed, log: log) }
+    if !isWellFormed { goBlind(.malformed, log: &log) }
   }
 
-  mutating func goBlind(_ obstacle: Obstacle, log: HandshakeLog) {
+  mutating func goBlind(_ obstacle: Obstacle, log: inout HandshakeLog) {
     isBlind = true
     assembler = MessageAssembler()
     partial = []
@@ -63,13 +66,13 @@ struct TLSLane {
   }
 
   /// Opens the records that were waiting for the client's random or for the key log to grow.
-  func retryDecryption(log: HandshakeLog, observer: Observer) {
-    sealed?.open(into: log, observer: observer)
+  func retryDecryption(log: inout HandshakeLog, observer: Observer) {
+    sealed?.open(into: &log, observer: observer)
   }
 
   private mutating func read(
     _ header: RecordDeframer.Header, _ piece: ByteReader, offset: Int, at moment: Moment,
-    log: HandshakeLog, observer: Observer
+    log: inout HandshakeLog, observer: Observer
   ) {
     switch header.type {
     case .handshake where isEncrypted(log):
@@ -80,7 +83,7 @@ struct TLSLane {
       let fits = assembler.receive(piece, spares: observer.spareBuffers) { type, body in
         log.receive(type, body, from: role, at: moment, observer: observer)
       }
-      if !fits { goBlind(.limitReached, log: log) }
+      if !fits { goBlind(.limitReached, log: &log) }
     case .changeCipherSpec:
       guard !hasChangedCipher else { return }
       hasChangedCipher = true
@@ -95,29 +98,29 @@ struct TLSLane {
       hasSentAlert = true
       if offset == 0, !hasFinished { log.record(.encryptedAlert, from: role, at: moment) }
     case .applicationData:
-      if offset == 0 { noteSealedRecord(header, at: moment, log: log, observer: observer) }
+      if offset == 0 { noteSealedRecord(header, at: moment, log: &log, observer: observer) }
       guard sealed?.isWorthFeeding == true else { return }
       partial.append(bytes: piece)
       guard partial.count == header.length else { return }
       sealed?.add(header: header.bytes, body: partial, at: moment)
       partial = []
-      retryDecryption(log: log, observer: observer)
+      retryDecryption(log: &log, observer: observer)
     case .heartbeat: break
     }
   }
 
   /// In TLS 1.3 ChangeCipherSpec is only for show, and a second hello may follow it in the clear.
-  private func isEncrypted(_ log: HandshakeLog) -> Bool {
+  private func isEncrypted(_ log: borrowing HandshakeLog) -> Bool {
     guard hasChangedCipher, !log.hasRetryRequest else { return false }
-    if let version = log.negotiation?.version { return version != .tls13 }
+    if let version = log.version { return version != .tls13 }
     return log.has(.clientKeyExchange, from: .client)
-      || log.observation.offer?.highestVersion != .tls13
+      || log.observation.outline.offer?.highestVersion != .tls13
   }
 
   private mutating func noteSealedRecord(
-    _ header: RecordDeframer.Header, at moment: Moment, log: HandshakeLog, observer: Observer
+    _ header: RecordDeframer.Header, at moment: Moment, log: inout HandshakeLog, observer: Observer
   ) {
-    let offersEarlyData = role == .client && log.observation.offer?.offersEarlyData == true
+    let offersEarlyData = role == .client && log.offersEarlyData
     if role == .client {
       clientFlight.add(length: header.length, mayBeEarlyData: offersEarlyData)
     } else if serverFlight.add(length: header.length) {
@@ -128,7 +131,7 @@ struct TLSLane {
       return
     }
     guard !hasSealedRecord else { return }
-    if offersEarlyData, log.negotiation == nil {
+    if offersEarlyData, log.version == nil {
       hasSentEarlyData = true
       return
     }
@@ -143,7 +146,7 @@ struct TLSLane {
 
   @_lifetime(input: copy input)
   private mutating func readSSL2Hello(
-    _ input: inout ByteReader, at moment: Moment, log: HandshakeLog, observer: Observer
+    _ input: inout ByteReader, at moment: Moment, log: inout HandshakeLog, observer: Observer
   ) {
     if partial.count < 2 { partial.append(bytes: input.read(upTo: 2 - partial.count)) }
     guard let header = partial.withReader({ $0.peek(UInt16.self) }) else { return }
@@ -158,7 +161,7 @@ struct TLSLane {
       }
       log.record(role == .client ? .clientHello : .serverHello, from: role, at: moment)
     } catch {
-      goBlind(.malformed, log: log)
+      goBlind(.malformed, log: &log)
     }
     isInSSL2Record = false
     partial = []

@@ -80,6 +80,11 @@ package final class SentChain: Sendable {
   }
 }
 
+/// Equal ones share one object, so identity will do.
+extension SentChain: Equatable {
+  package static func == (left: SentChain, right: SentChain) -> Bool { left === right }
+}
+
 extension Chain: Equatable {
   package static func == (left: Chain, right: Chain) -> Bool {
     left === right

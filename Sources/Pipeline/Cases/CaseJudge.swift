@@ -1,18 +1,17 @@
 import ATS
+import Dissectors
 import Evidence
 import Trust
 import Wire
 
 /// Judges one source's connections, each case once for as long as time cannot change its verdict.
 struct CaseJudge {
-  private final class Judged {
-    /// As it came, but with its chain checked.
-    let observation: Observation
-    /// Of one connection. The others differ from it only in their occurrence.
-    var model: ConnectionRecord?
-    var seconds: ClosedRange<Int> = 0...0
-
-    init(_ observation: Observation) { self.observation = observation }
+  private struct Slot {
+    let known: Case
+    let stepCount: Int
+    /// The latest of its connections to be judged, and the seconds in which others are its like.
+    var model: ConnectionRecord
+    var seconds: ClosedRange<Int>
   }
 
   private let judges: JudgeSet
@@ -20,7 +19,7 @@ struct CaseJudge {
   private let file: String
   /// What to add to the source's ids.
   private let firstID: Int
-  private var slots: [Judged?] = []
+  private var slots: [Slot?] = []
 
   init(judges: JudgeSet, inspector: ChainInspector, file: String, firstID: Int) {
     self.judges = judges
@@ -29,38 +28,44 @@ struct CaseJudge {
     self.firstID = firstID
   }
 
-  mutating func judge(_ batch: ConnectionBatch, receive: (ConnectionRecord) -> Void) {
+  mutating func judge(_ batch: ConnectionBatch, receive: (LazyRecord) -> Void) {
+    for var load in batch.loads {
+      load.id += firstID
+      receive(LazyRecord(judges.record(load, file: file)))
+    }
     var newCases = batch.newCases[...]
-    var moments = batch.moments[...]
+    var position = 0
     for connection in batch.connections {
-      if connection.isNewCase { put(newCases.removeFirst(), in: connection.slot) }
-      guard let judged = slots[connection.slot] else { preconditionFailure("a slot with no case") }
       var occurrence = connection.occurrence
       occurrence.id += firstID
-      receive(record(of: judged, occurrence, moments: moments))
-      moments = moments.dropFirst(judged.observation.steps.count)
+      if connection.news == .freshStart { slots = [] }
+      while slots.count <= connection.slot { slots.append(nil) }
+      let new = connection.news == .nothing ? nil : newCases.removeFirst()
+      let count = new?.first.steps.count ?? slots[connection.slot]?.stepCount ?? 0
+      let moments = batch.moments[position..<position + count]
+      position += count
+      if new == nil, slots[connection.slot]?.seconds.contains(occurrence.opened.time.seconds) == true,
+        let model = slots[connection.slot]?.model
+      {
+        receive(LazyRecord(like: model, occurrence, moments: moments))
+      } else if let known = new ?? slots[connection.slot]?.known {
+        receive(LazyRecord(judge(known, in: connection.slot, occurrence, moments: moments)))
+      } else {
+        preconditionFailure("a slot with no case")
+      }
     }
   }
 
-  private mutating func put(_ new: Case, in slot: Int) {
-    var observation = new.observation
-    if let sent = new.chain { observation.chain = .seen(inspector.inspect(sent)) }
-    while slots.count <= slot { slots.append(nil) }
-    slots[slot] = Judged(observation)
-  }
-
-  private func record(of judged: Judged, _ occurrence: Occurrence, moments: ArraySlice<Moment>)
-    -> ConnectionRecord
-  {
-    let second = occurrence.opened.time.seconds
-    if let model = judged.model, judged.seconds.contains(second) {
-      return ConnectionRecord(like: model, occurrence, moments: moments)
-    }
-    var observation = judged.observation
+  private mutating func judge(
+    _ known: Case, in slot: Int, _ occurrence: Occurrence, moments: ArraySlice<Moment>
+  ) -> ConnectionRecord {
+    var observation = known.first.observation
     observation.take(occurrence, moments: moments)
+    if let sent = known.first.outline.chain { observation.chain = .seen(inspector.inspect(sent)) }
     let model = judges.record(observation, file: file)
-    judged.model = model
-    judged.seconds = Facts.secondsOfEqualTime(as: observation)
+    slots[slot] = Slot(
+      known: known, stepCount: moments.count, model: model,
+      seconds: Facts.secondsOfEqualTime(as: observation))
     return model
   }
 }

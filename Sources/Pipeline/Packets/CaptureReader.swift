@@ -37,9 +37,9 @@ final class CaptureReader: CaptureSink {
     observer.keepsRequests = sink.options.keepsRequests
     sink.progress = source.progress
     sink.isLive = source.isLive
-    observer.emit = { [secrets] observation, chain in
-      let fit = SecretTally.Fit(of: observation)
-      if sink.add(&observation, chain: chain), let fit { secrets.count(fit) }
+    observer.emit = { [secrets] observation in
+      guard sink.add(observation), let fit = SecretTally.Fit(of: observation.outline) else { return }
+      secrets.count(fit)
     }
     observer.isOfInterest = {
       selection.includes(owner: $0.owner, captureNamesProcesses: sink.summary.namesProcesses)
@@ -128,9 +128,9 @@ private final class SecretTally {
   enum Fit {
     case opened, missing, wrong
 
-    init?(of observation: borrowing Observation) {
-      switch observation.chain.obstacle {
-      case _ where observation.chainSource == .decrypted: self = .opened
+    init?(of outline: borrowing FlatObservation.Outline) {
+      switch outline.obstacle {
+      case _ where outline.chainSource == .decrypted: self = .opened
       case .secretsMissing: self = .missing
       case .secretsWrong: self = .wrong
       default: return nil

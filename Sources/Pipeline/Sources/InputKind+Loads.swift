@@ -165,7 +165,7 @@ private final class LoadFeed<Reader: LoadReader> {
       }
       observation.owner = Owner(process: process, effective: program)
     }
-    sink.add(&observation)
+    sink.add(load: observation)
   }
 }
 

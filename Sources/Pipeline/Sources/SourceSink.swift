@@ -1,3 +1,4 @@
+import Dissectors
 import Evidence
 import Platform
 import Wire
@@ -40,32 +41,32 @@ final class SourceSink {
     self.events = events
   }
 
-  /// Returns whether it was selected. It may leave only its case in `observation`.
-  @discardableResult
-  func add(_ observation: inout Observation, chain: SentChain? = nil) -> Bool {
-    guard options.selection.includes(observation, captureNamesProcesses: summary.namesProcesses)
-    else {
-      summary.unselectedCount += 1
-      return false
-    }
-    hasConnections = true
-    guard batch.connections.count < Self.waitingLimit else {
-      lostCount += 1
-      return true
-    }
+  /// Returns whether it was selected.
+  func add(_ observation: borrowing FlatObservation) -> Bool {
+    let namesProcesses = summary.namesProcesses
+    let isSelected = options.selection.includes(observation, captureNamesProcesses: namesProcesses)
+    guard admit(isSelected: isSelected) else { return isSelected }
     if batch.connections.isEmpty, progress != nil {
       batch.connections.reserveCapacity(Self.batchSize)
       batch.moments.reserveCapacity(10 * Self.batchSize)
     }
-    cases.add(&observation, chain: chain, to: &batch)
-    if batch.connections.count.isMultiple(of: Self.batchSize) { flush() }
+    cases.add(observation, to: &batch)
+    if batch.count.isMultiple(of: Self.batchSize) { flush() }
     return true
+  }
+
+  /// For a source without packets.
+  func add(load: Observation) {
+    let isSelected = options.selection.includes(load, captureNamesProcesses: summary.namesProcesses)
+    guard admit(isSelected: isSelected) else { return }
+    batch.loads.append(load)
+    if batch.count.isMultiple(of: Self.batchSize) { flush() }
   }
 
   /// To be called before the source may wait. A stream's results go out at once; a file's go out in
   /// time for the progress bar.
   func pause() {
-    let isUrgent = progress == nil && !batch.connections.isEmpty
+    let isUrgent = progress == nil && batch.count > 0
     if isUrgent || System.uptimeMilliseconds - lastSent >= 100 { flush() }
   }
 
@@ -80,6 +81,17 @@ final class SourceSink {
     }
     return SourceSummary(
       inputs: [summary], warnings: causes.map { Warning($0, file: summary.file) })
+  }
+
+  /// Counts a connection that does not go into the batch, and returns whether this one does.
+  private func admit(isSelected: Bool) -> Bool {
+    guard isSelected else {
+      summary.unselectedCount += 1
+      return false
+    }
+    hasConnections = true
+    if batch.count >= Self.waitingLimit { lostCount += 1 }
+    return batch.count < Self.waitingLimit
   }
 
   private func flush() {

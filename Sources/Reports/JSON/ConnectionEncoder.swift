@@ -11,103 +11,43 @@ package struct ConnectionEncoder {
     capacity: 6 << 20)
 
   /// By the id of the connection that is their model.
-  private var cases: RecentCache<Int, CaseMembers> = RecentCache(capacity: 8 << 20)
+  private var templates: RecentCache<QuickKey<UInt64>, CaseTemplate> = RecentCache(
+    capacity: 12 << 20)
   private let fields: [Field]?
-
-  /// The runs of members that lie between those of the occurrence.
-  private final class CaseMembers {
-    let service: [UInt8]
-    let identity: [UInt8]
-    let chain: [UInt8]
-    let ending: [UInt8]
-    let verdict: [UInt8]
-    let findings: [(beforeFrame: [UInt8], afterFrame: [UInt8])]
-
-    init(of record: ConnectionRecord, chain: [UInt8]) {
-      service = JSONWriter.members(record.observation.writeService)
-      identity = JSONWriter.members { json in
-        record.observation.writeIdentity(to: &json)
-        record.observation.writeHandshake(to: &json)
-      }
-      self.chain = chain
-      ending = JSONWriter.members(record.observation.writeEnding)
-      verdict = JSONWriter.members { $0.members(verdict: record.verdict, byOS: record.verdicts) }
-      findings = record.judgement.findings.map {
-        (JSONWriter.members($0.writeTopic), JSONWriter.members($0.writeWords))
-      }
-    }
-
-    var byteCount: Int {
-      findings.reduce(512 + identity.count) { $0 + 128 + $1.afterFrame.count } + chain.count / 4
-    }
-  }
 
   /// With `fields`, a connection has those and no others.
   package init(fields: [Field]? = nil) { self.fields = fields }
 
   package mutating func write(_ record: ConnectionRecord, to json: inout JSONWriter) {
     if let fields { return record.write(fields, to: &json) }
-    let known = members(ofCase: record)
-    json.object { json in
-      json.member("id", record.observation.id)
-      json.member("file", record.file)
-      json.member("frame", record.observation.frame)
-      json.member("time", record.observation.time)
-      if let known {
-        json.splice(known.service)
-      } else {
-        record.observation.writeService(to: &json)
-      }
-      if let client = record.observation.shownClient {
-        json.object("client", members: client.writeMembers)
-      }
-      if let known {
-        Self.write(known, of: record, to: &json)
-      } else {
-        writeCase(of: record, to: &json)
-      }
+    var marks = CaseTemplate.Marks(isWanted: false)
+    record.write(to: &json, chain: chainMembers(of: record), marks: &marks)
+  }
+
+  /// Writes the same, but from a template once the connection's case has come twice.
+  package mutating func write(_ lazy: LazyRecord, to output: Output) {
+    if fields == nil, let occurrence = lazy.occurrence {
+      template(for: lazy.model).write(occurrence, moments: lazy.moments, to: &output.text)
+      return output.flushIfFull()
     }
+    var json = JSONWriter()
+    write(lazy.record, to: &json)
+    output.write(draining: &json)
   }
 
-  private mutating func writeCase(of record: ConnectionRecord, to json: inout JSONWriter) {
-    record.observation.writeIdentity(to: &json)
-    record.observation.writeHandshake(to: &json)
-    if let chain = record.observation.chain.value { json.splice(members(of: chain)) }
-    record.observation.writeEnding(to: &json)
-    record.observation.writeSteps(to: &json)
-    json.member("failure", record.failure)
-    json.members(verdict: record.verdict, byOS: record.verdicts)
-    json.member("findings", record.judgement.findings)
-  }
-
-  private static func write(
-    _ known: CaseMembers, of record: ConnectionRecord, to json: inout JSONWriter
-  ) {
-    json.splice(known.identity)
-    json.splice(known.chain)
-    json.splice(known.ending)
-    record.observation.writeSteps(to: &json)
-    json.splice(known.verdict)
-    json.objects("findings", known.findings.indices) { json, index in
-      json.splice(known.findings[index].beforeFrame)
-      json.member("frame", record.judgement.findings[index].frame)
-      json.splice(known.findings[index].afterFrame)
-    }
-  }
-
-  /// Nil for the first connection of a case, which may be the only one.
-  private mutating func members(ofCase record: ConnectionRecord) -> CaseMembers? {
-    guard let id = record.modelID else { return nil }
-    if let known = cases.value(for: id) { return known }
-    // A failure names its frame.
-    guard record.failure == nil else { return nil }
-    let made = CaseMembers(
-      of: record, chain: record.observation.chain.value.map { members(of: $0) } ?? [])
-    cases.store(made, for: id, cost: made.byteCount)
+  private mutating func template(for model: ConnectionRecord) -> CaseTemplate {
+    let key = QuickKey(hash: UInt64(model.observation.id))
+    if let known = templates.value(for: key) { return known }
+    var marks = CaseTemplate.Marks(isWanted: true)
+    var json = JSONWriter()
+    model.write(to: &json, chain: chainMembers(of: model), marks: &marks)
+    let made = CaseTemplate(json.takeBytes(), marks: marks)
+    templates.store(made, for: key, cost: made.byteCount)
     return made
   }
 
-  private mutating func members(of chain: Chain) -> [UInt8] {
+  private mutating func chainMembers(of record: ConnectionRecord) -> [UInt8]? {
+    guard let chain = record.observation.chain.value else { return nil }
     if let known = chains.value(for: ObjectIdentifier(chain)) { return known.members }
     let members = JSONWriter.members(chain.writeMembers)
     chains.store(
@@ -116,12 +56,53 @@ package struct ConnectionEncoder {
   }
 }
 
-extension Observation {
-  fileprivate func writeService(to json: inout JSONWriter) {
-    if account == nil { json.member("transport", word: transport.rawValue) }
-    json.member("protocol", word: kind.rawValue)
+extension ConnectionRecord {
+  /// Every value that comes from the occurrence or from a step's moment goes through `marks`.
+  fileprivate func write(to json: inout JSONWriter, chain: [UInt8]?, marks: inout CaseTemplate.Marks)
+  {
+    json.object { json in
+      marks.member("id", observation.id, as: .id, to: &json)
+      json.member("file", file)
+      marks.member("frame", observation.frame, as: .frame, to: &json)
+      marks.member("time", observation.time, as: .time, to: &json)
+      if observation.account == nil { json.member("transport", word: observation.transport.rawValue) }
+      json.member("protocol", word: observation.kind.rawValue)
+      if let client = observation.shownClient {
+        json.object("client") { json in
+          marks.member("ip", client.address, as: .clientAddress, to: &json)
+          marks.member("port", Int(client.port), as: .clientPort, to: &json)
+        }
+      }
+      observation.writeIdentity(to: &json)
+      observation.writeHandshake(to: &json)
+      if let chain { marks.splice(chain: chain, to: &json) }
+      observation.writeEnding(to: &json)
+      observation.writeSteps(to: &json, marks: &marks)
+      if let failure {
+        json.object("failure") { json in
+          failure.writeMembers(to: &json) { json, frame in
+            marks.member("frame", frame, as: gap(for: observation.steps.ending), to: &json)
+          }
+        }
+      }
+      json.members(verdict: verdict, byOS: verdicts)
+      json.objects("findings", judgement.findings) { json, finding in
+        finding.writeMembers(to: &json) { json, frame in
+          marks.member("frame", frame, as: gap(for: observation.step(showing: finding)), to: &json)
+        }
+      }
+    }
   }
 
+  /// For the frame of a step that was found as the first of its kind.
+  private func gap(for step: Step?) -> CaseTemplate.Gap? {
+    step.flatMap(observation.steps.firstIndex).flatMap(UInt8.init(exactly:)).map {
+      .frameOfStep($0)
+    }
+  }
+}
+
+extension Observation {
   fileprivate func writeIdentity(to json: inout JSONWriter) {
     if let shownServer { json.object("server", members: shownServer.writeMembers) }
     if let account {
@@ -189,24 +170,16 @@ extension Observation {
     json.member("certificate_request_inferred", flag: isCertificateRequestInferred)
   }
 
-  fileprivate func writeSteps(to json: inout JSONWriter) {
+  fileprivate func writeSteps(to json: inout JSONWriter, marks: inout CaseTemplate.Marks) {
     guard account == nil else { return }
-    let openings = Self.stepOpenings
-    json.objects("steps", steps) { json, step in
-      json.splice(openings[Step.index(of: step.kind, from: step.sender)])
-      json.member("frame", step.moment.frame)
-      json.member("us", microseconds(until: step))
+    json.objects("steps", steps.indices) { json, position in
+      let step = steps[position]
+      let index = UInt8(clamping: position)
+      json.member("from", word: step.sender.rawValue)
+      json.member("type", word: step.kind.rawValue)
+      marks.member("frame", step.moment.frame, as: .frameOfStep(index), to: &json)
+      marks.member("us", microseconds(until: step), as: .microsecondsUntilStep(index), to: &json)
       json.member("alert", step.alert.map { Int($0.rawValue) })
-    }
-  }
-
-  /// Steps are a third of a report, so their fixed members are rendered once.
-  private static let stepOpenings: [[UInt8]] = Step.Kind.allCases.flatMap { kind in
-    [Role.client, .server].map { sender in
-      JSONWriter.members { json in
-        json.member("from", word: sender.rawValue)
-        json.member("type", word: kind.rawValue)
-      }
     }
   }
 }
@@ -268,17 +241,15 @@ extension Certificate: JSONRecord {
 
 extension Finding: JSONRecord {
   package func writeMembers(to json: inout JSONWriter) {
-    writeTopic(to: &json)
-    json.member("frame", frame)
-    writeWords(to: &json)
+    writeMembers(to: &json) { json, frame in json.member("frame", frame) }
   }
 
-  fileprivate func writeTopic(to json: inout JSONWriter) {
+  fileprivate func writeMembers(
+    to json: inout JSONWriter, writeFrame: (inout JSONWriter, Int?) -> Void
+  ) {
     json.member("rule", topic.id)
     json.member("status", word: status.rawValue)
-  }
-
-  fileprivate func writeWords(to json: inout JSONWriter) {
+    writeFrame(&json, frame)
     json.member("summary", summary)
     json.member("message", message)
     json.member("remedy", remedy)

@@ -5,7 +5,6 @@ import Text
 
 /// One JSON object, streamed: connections stand in the order in which they were judged.
 package final class JSONReporter: ConnectionReporter {
-
   private let output: Output
   private var encoder: ConnectionEncoder
   private var json: JSONWriter = JSONWriter()
@@ -21,10 +20,12 @@ package final class JSONReporter: ConnectionReporter {
     json.open("[")
   }
 
-  package func add(_ record: ConnectionRecord) {
+  package func add(_ record: ConnectionRecord) { add(LazyRecord(record)) }
+
+  package func add(_ record: LazyRecord) {
     json.beginElement(onNewLine: true)
-    encoder.write(record, to: &json)
     output.write(draining: &json)
+    encoder.write(record, to: output)
   }
 
   package func finish(_ runSummary: RunSummary) {
@@ -40,16 +41,16 @@ package final class JSONReporter: ConnectionReporter {
 package final class NDJSONReporter: ConnectionReporter {
   private let output: Output
   private var encoder: ConnectionEncoder
-  private var json: JSONWriter = JSONWriter()
 
   package init(output: Output, fields: [Field]? = nil) {
     self.output = output
     encoder = ConnectionEncoder(fields: fields)
   }
 
-  package func add(_ record: ConnectionRecord) {
-    encoder.write(record, to: &json)
-    output.write(draining: &json)
+  package func add(_ record: ConnectionRecord) { add(LazyRecord(record)) }
+
+  package func add(_ record: LazyRecord) {
+    encoder.write(record, to: output)
     output.write("\n")
   }
 

@@ -66,9 +66,13 @@ func references(code: Int?, frame: Int? = nil) -> String {
 
 extension FailedHandshake: JSONRecord {
   package func writeMembers(to json: inout JSONWriter) {
+    writeMembers(to: &json) { json, frame in json.member("frame", frame) }
+  }
+
+  func writeMembers(to json: inout JSONWriter, writeFrame: (inout JSONWriter, Int?) -> Void) {
     json.member("by", word: failure.sender.rawValue)
     json.member("cause", word: cause.rawValue)
-    json.member("frame", failure.frame)
+    writeFrame(&json, failure.frame)
     json.member("alert", failure.alert.map { Int($0.rawValue) })
     Mishap(self).writeWords(to: &json)
   }

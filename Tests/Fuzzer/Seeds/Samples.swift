@@ -46,7 +46,7 @@ enum Samples {
     var judged = Judged(judges: judges)
     let pipeline = Pipeline(
       Pipeline.Request(sources: [.file(path)], judges: judges, inspector: inspector))
-    try pipeline.run { judged.add(judges.record($0.observation, file: "capture")) }
+    try pipeline.run { judged.add(judges.record($0.record.observation, file: "capture")) }
     if let lost = pipeline.runSummary.warnings.first(where: \.isUnreadable) {
       throw InputError(lost.sentence)
     }

@@ -26,7 +26,7 @@ struct Dialogue {
       id: 1, transport: transport, initiator: .client, responder: .server, opened: Self.moment)
     var judged = Judged(judges: Samples.judges)
     var format: Judged.Format?
-    observer.emit = { observation, _ in judged.add(Samples.judges.record(observation, file: "f")) }
+    observer.emit = { judged.add(Samples.judges.record($0.observation, file: "f")) }
     let stream = transport == .tcp ? observer.makeStreamDissector() : nil
     let datagrams = transport == .udp ? observer.makeDatagramDissector() : nil
     guard let dissector: any Dissector = stream ?? datagrams else { return }

@@ -1,0 +1,124 @@
+import Evidence
+import Wire
+
+/// A connection as the dissectors gather it: only what packets show, with nothing that follows from
+/// the rest. It is cheap to compare, so only a new case need become an `Observation`.
+package struct FlatObservation: Sendable {
+  /// All that the connections of one case share, but for their steps.
+  package struct Outline: Equatable, Sendable {
+    var kind: Observation.Kind
+    var outcome: Observation.Outcome = .incomplete
+    var device: DeviceAnswer?
+    var isAbandoned: Bool = false
+    var isCertificateRequestInferred: Bool = false
+    /// Why the negotiation or the chain is missing, if it is.
+    package var obstacle: Obstacle = .unanswered
+    package var chainSource: Observation.ChainSource?
+    var server: Endpoint = Endpoint(address: IPAddress(v4: 0), port: 0)
+    /// With its extensions in the order in which they were first seen.
+    var offer: ClientOffer?
+    /// Still to be checked.
+    package var chain: SentChain?
+    package var owner: Owner?
+    var cleartext: Cleartext = .none
+    var serverName: String?
+    /// What a DNS answer calls the server. Set only when the client's own word is missing.
+    var dnsName: String?
+    var negotiation: Negotiation?
+  }
+
+  /// What came in the clear. It is kept apart because most connections have none.
+  enum Cleartext: Equatable, Sendable {
+    case none
+    indirect case tunnel(Tunnel)
+    indirect case request(CleartextRequest, through: Tunnel?)
+  }
+
+  package var occurrence: Occurrence = Occurrence()
+  package var outline: Outline
+  package var steps: [Step] = []
+
+  init(kind: Observation.Kind) { outline = Outline(kind: kind) }
+
+  /// Its chain is still to be filled in, from the outline's.
+  package var observation: Observation {
+    var observation = outline.observation
+    observation.steps = steps
+    observation.take(occurrence, moments: [])
+    return observation
+  }
+
+  /// Whether the two differ only in their occurrences and in the moments of their steps.
+  package borrowing func isSameCase(as other: borrowing FlatObservation) -> Bool {
+    outline == other.outline
+      && steps.elementsEqual(other.steps) {
+        $0.kind == $1.kind && $0.sender == $1.sender && $0.alert == $1.alert
+      }
+  }
+
+  /// Takes in what most often tells cases apart.
+  package borrowing func caseHash(with hasher: QuickHash) -> UInt64 {
+    func address(_ object: AnyObject?) -> UInt64 {
+      object.map { UInt64(UInt(bitPattern: ObjectIdentifier($0))) } ?? 0
+    }
+    var ladder = UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
+    for step in steps {
+      ladder = ladder &* 61 &+ UInt64(Step.index(of: step.kind, from: step.sender))
+    }
+    let name = hasher.hash(outline.serverName ?? outline.request?.host ?? outline.tunnel?.host)
+    let ends = hasher.mix(name, hasher.hash(outline.server))
+    return hasher.mix(ends ^ ladder, hasher.mix(address(outline.offer), address(outline.chain)))
+  }
+}
+
+extension FlatObservation.Outline {
+  var request: CleartextRequest? {
+    if case .request(let request, _) = cleartext { request } else { nil }
+  }
+
+  var tunnel: Tunnel? {
+    switch cleartext {
+    case .none: nil
+    case .tunnel(let tunnel): tunnel
+    case .request(_, let tunnel): tunnel
+    }
+  }
+
+  /// The name that the client gave, or else the best that the capture has.
+  var host: Host {
+    if let serverName { return Host(serverName, source: .sni) }
+    let request = request
+    if request?.isConnect == false, let name = request?.host { return Host(name, source: .header) }
+    if let name = tunnel?.host { return Host(name, source: .tunnel) }
+    if offer != nil || request?.isComplete == true { return Host(address: server.address) }
+    return dnsName.map { Host($0, source: .dns) } ?? .hidden
+  }
+
+  fileprivate var observation: Observation {
+    var observation = Observation(kind: kind)
+    observation.server = server
+    observation.owner = owner
+    observation.host = host
+    observation.tunnel = tunnel
+    observation.request = request
+    observation.serverName = serverName
+    if let offer {
+      observation.offer = offer
+      observation.clientStack = offer.stack
+      observation.ja4 = offer.ja4
+      observation.offersECH = offer.offersECH
+      observation.hello = offer.facts
+    }
+    if let agent = request?.agent, agent != .certificateCheck {
+      observation.clientStack = agent == .foreign ? .other : .apple
+    }
+    observation.negotiation = negotiation.map(Evidence.seen) ?? .hidden(obstacle)
+    observation.chain = .hidden(obstacle)
+    observation.chainSource = chainSource
+    observation.outcome = request?.isConnect == false ? .established : outcome
+    observation.device = device
+    observation.isAbandoned = isAbandoned
+    observation.isCertificateRequestInferred = isCertificateRequestInferred
+    return observation
+  }
+}
