@@ -50,12 +50,16 @@ let belowCLI: [Target.Dependency] = belowPipeline + ["Pipeline", "Reports"]
 let synthetic: [Target.Dependency] =
   traffic + ["Trust", "Cryptography", "Capture", "Support", "Synthetic"]
 
-// Apple's ncurses takes UTF-8 as it is. Elsewhere that needs the wide library, which has another name.
+// Apple's ncurses takes UTF-8 as it is. Elsewhere that needs the wide library, which has another name,
+// and libarchive is loaded only when it is first used.
 #if os(macOS)
+  let archiveTargets: [Target] = [library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"])]
   let cursesFolder: String = "Sources/SystemLibraries/CCurses/macOS"
 #else
+  let archiveTargets: [Target] = [library("CArchive"), .target(name: "CArchiveLoader")]
   let cursesFolder: String = "Sources/SystemLibraries/CCurses"
 #endif
+let archive: [Target.Dependency] = archiveTargets.map { .target(name: $0.name) }
 
 let libraries: [Target] = [
   library("CPcap"),
@@ -64,7 +68,6 @@ let libraries: [Target] = [
   library("CIDN", pkgConfig: "libidn2", brew: ["libidn2"]),
   .systemLibrary(name: "CCurses", path: cursesFolder),
   library("CCrypto", pkgConfig: "libcrypto", brew: ["openssl@3"]),
-  library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"]),
   library("CDecompression", pkgConfig: "libbrotlidec libzstd", brew: ["brotli", "zstd"]),
   library("CPublicSuffix", pkgConfig: "libpsl", brew: ["libpsl"]),
 ]
@@ -84,14 +87,14 @@ let modules: [Target] = [
 
   module("Platform", uses: ["Wire", "Text"]),
   module(
-    "Capture", uses: base + ["Packets", "Platform", "CPcap", "CArchive", "CDecompression"],
+    "Capture", uses: base + ["Packets", "Platform", "CPcap", "CDecompression"] + archive,
     isOnPacketPath: true),
   module(
     "Cryptography",
     uses: base + ["PropertyList", "Dissectors", "Trust", "Platform"]
       + ["CCrypto", "CDecompression", "CPublicSuffix"]),
   module(
-    "AppBundle", uses: ["Wire", "Text", "PropertyList", "Platform", "CArchive", "CPublicSuffix"]),
+    "AppBundle", uses: ["Wire", "Text", "PropertyList", "Platform", "CPublicSuffix"] + archive),
   module("Probe", uses: base + ["Dissectors", "Trust", "ATS", "Platform", "Cryptography"]),
   module("Pipeline", uses: belowPipeline),
   module(
@@ -142,5 +145,5 @@ let package: Package = Package(
   platforms: [.macOS(.v13)],
   products: [.library(name: "ATSCapKit", targets: ["ATSCapKit"])]
     + (isFuzzing ? [] : [.executable(name: "atscap", targets: ["atscap"])]),
-  targets: libraries + modules + (isFuzzing ? [fuzzer] : toolAndTests)
+  targets: libraries + archiveTargets + modules + (isFuzzing ? [fuzzer] : toolAndTests)
 )

@@ -88,14 +88,7 @@ package struct JSONWriter: ~Copyable {
     close("]", onNewLine: lineBreaks == .around)
   }
 
-  /// Renders a run of members once, for `splice` to write many times.
-  package static func members(_ members: (inout JSONWriter) -> Void) -> [UInt8] {
-    var json = JSONWriter()
-    members(&json)
-    return json.takeBytes()
-  }
-
-  /// Adds members, or an element, that were rendered earlier.
+  /// Adds an element that was rendered earlier.
   @inlinable @inline(__always)
   package mutating func splice(_ rendered: [UInt8], onNewLine: Bool = false) {
     guard !rendered.isEmpty else { return }

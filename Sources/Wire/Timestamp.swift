@@ -58,11 +58,14 @@ public struct Timestamp: Hashable, Comparable, Sendable {
 extension Timestamp: LosslessStringConvertible {
   /// Parses `2026-03-02`, `2026-03-02T10:15:04Z` or `2026-03-02T10:15:04.120Z`.
   public init?(_ text: String) {
-    let shape = String(
-      decoding: text.utf8.map { $0.isDigit ? UInt8(ascii: "0") : $0 }, as: UTF8.self)
-    guard ["0000-00-00", "0000-00-00T00:00:00Z", "0000-00-00T00:00:00.000Z"].contains(shape)
-    else { return nil }
-    let fields = text.split { !$0.isNumber }.compactMap { Int($0) } + [0, 0, 0, 0]
+    let shape = text.utf8.map { $0.isDigit ? UInt8(ascii: "0") : $0 }
+    let shapes = ["0000-00-00", "0000-00-00T00:00:00Z", "0000-00-00T00:00:00.000Z"]
+    guard shapes.contains(where: { shape.elementsEqual($0.utf8) }) else { return nil }
+    var fields = Array(repeating: 0, count: 7)
+    var index = 0
+    for byte in text.utf8 {
+      if byte.isDigit { fields[index] = 10 * fields[index] + Int(byte & 15) } else { index += 1 }
+    }
     guard (1...12).contains(fields[1]), fields[3] < 24, fields[4] < 60, fields[5] < 60
     else { return nil }
     let whole = Timestamp(

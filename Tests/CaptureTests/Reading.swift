@@ -94,7 +94,7 @@ struct Reading {
 
   /// Every connection as the JSON report gives it, frames and times included.
   var json: String {
-    var encoder = ConnectionEncoder()
+    let encoder = ConnectionEncoder()
     var text = JSONWriter()
     for record in records { encoder.write(record, to: &text) }
     return text.string

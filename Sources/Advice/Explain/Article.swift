@@ -28,6 +28,8 @@ package struct Article: Sendable {
     package var text: String
     /// Text to copy, which must not be reworded or wrapped.
     package var isCode: Bool = false
+    /// Whether it names Info.plist keys, which device management has none of.
+    package var isAboutSettings: Bool = false
   }
 
   package var kind: Kind
@@ -53,7 +55,7 @@ extension Article {
       facts.append(Fact(label: "Apache", text: fix.apache, isCode: true))
       facts.append(Fact(label: "IIS", text: fix.iis))
     }
-    facts.append(Fact(label: "In the app", text: rule.relaxedBy))
+    facts.append(Fact(label: "In the app", text: rule.relaxedBy, isAboutSettings: true))
     related =
       rule.keys.map(\.rawValue)
       + ErrorCode.all.filter { $0.rules.contains(rule) }.map { String($0.code) }

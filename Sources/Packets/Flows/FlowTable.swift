@@ -71,7 +71,7 @@ struct FlowTable: ~Copyable {
   private static var none: Int32 { -1 }
 
   private let hasher: QuickHash = QuickHash()
-  private var entries: UnsafeMutablePointer<Entry> = .allocate(capacity: 64)
+  private var entries: UnsafeMutablePointer<Entry> = room(for: 64)
   private var entryCount: Int = 0
   private var capacity: Int = 64
   /// Kept sparse, because each entry passed over in one is a cache miss.
@@ -152,6 +152,12 @@ struct FlowTable: ~Copyable {
     firstFree = Int32(index)
   }
 
+  /// Starts on a cache line.
+  private static func room(for count: Int) -> UnsafeMutablePointer<Entry> {
+    UnsafeMutableRawPointer.allocate(byteCount: count * MemoryLayout<Entry>.stride, alignment: 64)
+      .bindMemory(to: Entry.self, capacity: count)
+  }
+
   private static func index(_ link: Int32) -> Int? { link == none ? nil : Int(link) }
 
   @inline(__always)
@@ -172,7 +178,7 @@ struct FlowTable: ~Copyable {
   /// Only called with no free entries, so every entry belongs in a bucket.
   private mutating func grow() {
     capacity *= 2
-    let larger = UnsafeMutablePointer<Entry>.allocate(capacity: capacity)
+    let larger = Self.room(for: capacity)
     larger.moveInitialize(from: entries, count: entryCount)
     entries.deallocate()
     entries = larger

@@ -6,12 +6,12 @@ import Wire
 
 /// Judges one source's connections, each case once for as long as time cannot change its verdict.
 struct CaseJudge {
+  /// A case, the latest of its connections to be judged, and the seconds in which that one stands
+  /// for the others.
   private struct Slot {
     let known: Case
-    let stepCount: Int
-    /// The latest of its connections to be judged, and the seconds in which others are its like.
-    var model: ConnectionRecord
-    var seconds: ClosedRange<Int>
+    let model: ConnectionRecord
+    let seconds: ClosedRange<Int>
   }
 
   private let judges: JudgeSet
@@ -34,39 +34,46 @@ struct CaseJudge {
       receive(LazyRecord(judges.record(load, file: file)))
     }
     var newCases = batch.newCases[...]
-    var position = 0
     for connection in batch.connections {
       var occurrence = connection.occurrence
       occurrence.id += firstID
+      let moments = batch.moments[connection.moments]
       if connection.news == .freshStart { slots = [] }
-      while slots.count <= connection.slot { slots.append(nil) }
-      let new = connection.news == .nothing ? nil : newCases.removeFirst()
-      let count = new?.first.steps.count ?? slots[connection.slot]?.stepCount ?? 0
-      let moments = batch.moments[position..<position + count]
-      position += count
-      if new == nil, slots[connection.slot]?.seconds.contains(occurrence.opened.time.seconds) == true,
-        let model = slots[connection.slot]?.model
-      {
-        receive(LazyRecord(like: model, occurrence, moments: moments))
-      } else if let known = new ?? slots[connection.slot]?.known {
-        receive(LazyRecord(judge(known, in: connection.slot, occurrence, moments: moments)))
-      } else {
-        preconditionFailure("a slot with no case")
+      if connection.news != .nothing {
+        put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
       }
+      receive(
+        LazyRecord(
+          like: model(in: connection.slot, for: occurrence, moments: moments), occurrence,
+          moments: moments))
     }
   }
 
-  private mutating func judge(
-    _ known: Case, in slot: Int, _ occurrence: Occurrence, moments: ArraySlice<Moment>
-  ) -> ConnectionRecord {
-    var observation = known.first.observation
+  private mutating func put(_ new: Case, in index: Int, id: Int) {
+    var observation = new.first.observation
+    observation.id = id
+    while slots.count <= index { slots.append(nil) }
+    slots[index] = judge(observation, of: new)
+  }
+
+  private mutating func model(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
+    -> ConnectionRecord
+  {
+    guard let slot = slots[index] else { preconditionFailure("a slot with no case") }
+    if slot.seconds.contains(occurrence.opened.time.seconds) { return slot.model }
+    var observation = slot.known.first.observation
     observation.take(occurrence, moments: moments)
+    let judged = judge(observation, of: slot.known)
+    slots[index] = judged
+    return judged.model
+  }
+
+  private func judge(_ unchecked: Observation, of known: Case) -> Slot {
+    var observation = unchecked
     if let sent = known.first.outline.chain { observation.chain = .seen(inspector.inspect(sent)) }
-    let model = judges.record(observation, file: file)
-    slots[slot] = Slot(
-      known: known, stepCount: moments.count, model: model,
+    return Slot(
+      known: known, model: judges.record(observation, file: file),
       seconds: Facts.secondsOfEqualTime(as: observation))
-    return model
   }
 }
 

@@ -14,6 +14,8 @@ final class Case: Sendable {
 struct ConnectionBatch: Sendable {
   struct Connection: Sendable {
     var occurrence: Occurrence
+    /// Where the batch has those of its steps.
+    var moments: Range<Int>
     var slot: Int
     var news: News
   }
@@ -54,17 +56,20 @@ struct CaseTable {
   private var seenOnce: RecentCache<QuickKey<UInt64>, Void> = RecentCache(capacity: caseLimit)
 
   mutating func add(_ observation: borrowing FlatObservation, to batch: inout ConnectionBatch) {
+    let firstMoment = batch.moments.count
     for step in observation.steps { batch.moments.append(step.moment) }
+    var connection = ConnectionBatch.Connection(
+      occurrence: observation.occurrence, moments: firstMoment..<batch.moments.count,
+      slot: Self.passingSlot, news: .nothing)
     let key = QuickKey(hash: observation.caseHash(with: hasher))
     if let (slot, known) = slots[key], known.first.isSameCase(as: observation) {
-      return batch.connections.append(
-        ConnectionBatch.Connection(occurrence: observation.occurrence, slot: slot, news: .nothing))
+      connection.slot = slot
+    } else {
+      let new = Case(copy observation)
+      (connection.slot, connection.news) = keep(new, for: key)
+      batch.newCases.append(new)
     }
-    let new = Case(copy observation)
-    let (slot, news) = keep(new, for: key)
-    batch.newCases.append(new)
-    batch.connections.append(
-      ConnectionBatch.Connection(occurrence: observation.occurrence, slot: slot, news: news))
+    batch.connections.append(connection)
   }
 
   private mutating func keep(_ new: Case, for key: QuickKey<UInt64>)

@@ -5,7 +5,7 @@ import Evidence
 package struct LazyRecord {
   /// Of this connection, or of an earlier one that differs from it only in its occurrence.
   package let model: ConnectionRecord
-  /// Nil when `model` is this connection's own.
+  /// Nil for a connection that belongs to no case.
   package let occurrence: Occurrence?
   /// Of its steps, if it has an occurrence.
   package let moments: ArraySlice<Moment>
@@ -23,7 +23,8 @@ package struct LazyRecord {
   }
 
   package var record: ConnectionRecord {
-    occurrence.map { ConnectionRecord(like: model, $0, moments: moments) } ?? model
+    guard let occurrence, occurrence.id != model.observation.id else { return model }
+    return ConnectionRecord(like: model, occurrence, moments: moments)
   }
 
   /// For keeping: its moments no longer hold on to their whole batch.

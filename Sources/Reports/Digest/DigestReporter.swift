@@ -52,7 +52,9 @@ package final class DigestReporter: ConnectionReporter {
 
   package func finish(_ runSummary: RunSummary) {
     var digest = Digest(command: "read", headline: "")
-    (digest.warnings, digest.isStrict) = (runSummary.warnings, isStrict)
+    digest.warnings = runSummary.warnings
+    digest.isStrict = isStrict
+    digest.allowsExceptions = !policy.isManagement
     // The table keeps the system's traffic to a host apart from an app's; here they are one.
     let rows = table.rows
     let groups = Dictionary(grouping: rows, by: \.label)

@@ -52,7 +52,8 @@ struct SARIFWriter {
       json.objects("rules", rules, lineBreaks: .before) { json, rule in
         let article = articles[rule.id]
         let meaning = article?.wording.text ?? rule.title
-        let facts = (article?.facts ?? []).map { "\($0.label): \($0.text)" }
+        let facts = (article?.facts ?? []).filter { digest.allowsExceptions || !$0.isAboutSettings }
+          .map { "\($0.label): \($0.text)" }
         json.member("id", rule.id)
         json.member("shortDescription", message: rule.title)
         json.member("fullDescription", message: meaning)

@@ -4,8 +4,13 @@ import Wire
 
 extension Chain {
   /// `path` and `trust` are the judge's choice. The rest is what another OS would choose from.
-  func writeMembers(to json: inout JSONWriter) {
-    json.member("certificates", sent)
+  func writeMembers(
+    to json: inout JSONWriter, afterCertificate: (borrowing JSONWriter) -> Void = { _ in }
+  ) {
+    json.objects("certificates", sent) { json, certificate in
+      certificate.writeMembers(to: &json)
+      afterCertificate(json)
+    }
     json.member("added_certificates", ifAny: added)
     writeCourse(of: chosen, to: &json)
     if paths.count > 1 || paths[0].root != nil || paths[0].flaw != nil {

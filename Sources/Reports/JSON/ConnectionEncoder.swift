@@ -6,59 +6,44 @@ import Wire
 
 /// Writes connections as JSON, with all the evidence that judging them again would need.
 package struct ConnectionEncoder {
-  /// Each chain is encoded once. Holding it keeps its identifier from being reused.
-  private var chains: RecentCache<ObjectIdentifier, (chain: Chain, members: [UInt8])> = RecentCache(
-    capacity: 6 << 20)
-
-  /// By the id of the connection that is their model.
-  private var templates: RecentCache<QuickKey<UInt64>, CaseTemplate> = RecentCache(
-    capacity: 12 << 20)
+  private var templates: CaseTemplates = CaseTemplates()
   private let fields: [Field]?
 
   /// With `fields`, a connection has those and no others.
   package init(fields: [Field]? = nil) { self.fields = fields }
 
-  package mutating func write(_ record: ConnectionRecord, to json: inout JSONWriter) {
+  package func write(_ record: ConnectionRecord, to json: inout JSONWriter) {
     if let fields { return record.write(fields, to: &json) }
-    var marks = CaseTemplate.Marks(isWanted: false)
-    record.write(to: &json, chain: chainMembers(of: record), marks: &marks)
+    var marks = CaseTemplates.Marks()
+    record.write(to: &json, marks: &marks)
   }
 
-  /// Writes the same, but from a template once the connection's case has come twice.
+  /// Writes the same, but encodes each case only once.
   package mutating func write(_ lazy: LazyRecord, to output: Output) {
-    if fields == nil, let occurrence = lazy.occurrence {
-      template(for: lazy.model).write(occurrence, moments: lazy.moments, to: &output.text)
-      return output.flushIfFull()
+    guard fields == nil, let occurrence = lazy.occurrence else {
+      var json = JSONWriter()
+      write(lazy.record, to: &json)
+      return output.write(draining: &json)
     }
-    var json = JSONWriter()
-    write(lazy.record, to: &json)
-    output.write(draining: &json)
+    let number = lazy.model.observation.id
+    while !templates.write(occurrence, moments: lazy.moments, ofCase: number, to: &output.text) {
+      addTemplate(of: lazy.model)
+    }
+    output.flushIfFull()
   }
 
-  private mutating func template(for model: ConnectionRecord) -> CaseTemplate {
-    let key = QuickKey(hash: UInt64(model.observation.id))
-    if let known = templates.value(for: key) { return known }
-    var marks = CaseTemplate.Marks(isWanted: true)
+  private mutating func addTemplate(of model: ConnectionRecord) {
+    if templates.isFull { templates = CaseTemplates() }
+    var marks = CaseTemplates.Marks()
     var json = JSONWriter()
-    model.write(to: &json, chain: chainMembers(of: model), marks: &marks)
-    let made = CaseTemplate(json.takeBytes(), marks: marks)
-    templates.store(made, for: key, cost: made.byteCount)
-    return made
-  }
-
-  private mutating func chainMembers(of record: ConnectionRecord) -> [UInt8]? {
-    guard let chain = record.observation.chain.value else { return nil }
-    if let known = chains.value(for: ObjectIdentifier(chain)) { return known.members }
-    let members = JSONWriter.members(chain.writeMembers)
-    chains.store(
-      (chain, members), for: ObjectIdentifier(chain), cost: members.count + chain.sent[0].der.count)
-    return members
+    model.write(to: &json, marks: &marks)
+    json.takeBytes().withReader { templates.add($0, marks: marks, forCase: model.observation.id) }
   }
 }
 
 extension ConnectionRecord {
   /// Every value that comes from the occurrence or from a step's moment goes through `marks`.
-  fileprivate func write(to json: inout JSONWriter, chain: [UInt8]?, marks: inout CaseTemplate.Marks)
+  fileprivate func write(to json: inout JSONWriter, marks: inout CaseTemplates.Marks)
   {
     json.object { json in
       marks.member("id", observation.id, as: .id, to: &json)
@@ -75,7 +60,7 @@ extension ConnectionRecord {
       }
       observation.writeIdentity(to: &json)
       observation.writeHandshake(to: &json)
-      if let chain { marks.splice(chain: chain, to: &json) }
+      observation.chain.value?.writeMembers(to: &json) { marks.endPiece(in: $0) }
       observation.writeEnding(to: &json)
       observation.writeSteps(to: &json, marks: &marks)
       if let failure {
@@ -95,7 +80,7 @@ extension ConnectionRecord {
   }
 
   /// For the frame of a step that was found as the first of its kind.
-  private func gap(for step: Step?) -> CaseTemplate.Gap? {
+  private func gap(for step: Step?) -> CaseTemplates.Gap? {
     step.flatMap(observation.steps.firstIndex).flatMap(UInt8.init(exactly:)).map {
       .frameOfStep($0)
     }
@@ -170,7 +155,7 @@ extension Observation {
     json.member("certificate_request_inferred", flag: isCertificateRequestInferred)
   }
 
-  fileprivate func writeSteps(to json: inout JSONWriter, marks: inout CaseTemplate.Marks) {
+  fileprivate func writeSteps(to json: inout JSONWriter, marks: inout CaseTemplates.Marks) {
     guard account == nil else { return }
     json.objects("steps", steps.indices) { json, position in
       let step = steps[position]

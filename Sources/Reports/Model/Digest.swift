@@ -100,6 +100,8 @@ package struct Digest: Sendable {
   package var warnings: [Warning] = []
   /// Whether warnings of damage are written as errors too.
   package var isStrict: Bool = false
+  /// False under device management.
+  var allowsExceptions: Bool = true
   var artifacts: [Artifact] = []
   package var toolVersion: String?
   /// The folder that SARIF's locations are made relative to.

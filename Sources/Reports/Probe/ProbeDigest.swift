@@ -14,6 +14,7 @@ extension ProbeReport: Report {
     var digest = Digest(command: "probe", headline: headline)
     digest.warnings = warnings
     digest.isStrict = isStrict
+    digest.allowsExceptions = !policy.isManagement
     digest.subjects = worstFirst.map { result in
       var subject = Digest.Subject(
         name: result.label, result: result.verdict.rawValue,

@@ -52,7 +52,7 @@ extension ConnectionDetail {
     output.writeJSONReport { json in
       json.member("policy", policy)
       json.key("connection")
-      var encoder = ConnectionEncoder()
+      let encoder = ConnectionEncoder()
       encoder.write(record, to: &json)
       if let offer = record.observation.offer { json.object("offer") { write(offer, to: &$0) } }
       json.objects("rules", examination.rules) { json, result in

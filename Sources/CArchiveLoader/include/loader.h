@@ -1,0 +1,1 @@
+// This target only defines functions that <archive.h> declares.

@@ -1,0 +1,106 @@
+import Evidence
+import Text
+import Wire
+
+/// The JSON of each case, with a gap for every value that another of its connections would change.
+/// The text between two gaps is kept once for all the cases that have it.
+struct CaseTemplates {
+  /// Past this it is better to start afresh.
+  private static let byteLimit: Int = 16 << 20
+
+  enum Gap {
+    case id, frame, time, clientAddress, clientPort
+    case frameOfStep(UInt8)
+    case microsecondsUntilStep(UInt8)
+    /// Only ends a piece of text, so that what follows can be shared.
+    case nothing
+  }
+
+  /// Notes where the gaps lie while a connection is written.
+  struct Marks {
+    fileprivate var places: [(gap: Gap, bytes: Range<Int>)] = []
+
+    /// A nil value is left out.
+    @inline(__always)
+    mutating func member(
+      _ name: StaticString, _ value: (some JSONValue)?, as gap: Gap?, to json: inout JSONWriter
+    ) {
+      guard let value else { return }
+      json.key(name)
+      let start = json.byteCount
+      value.writeJSON(to: &json)
+      if let gap { places.append((gap, start..<json.byteCount)) }
+    }
+
+    mutating func endPiece(in json: borrowing JSONWriter) {
+      places.append((.nothing, json.byteCount..<json.byteCount))
+    }
+  }
+
+  /// A piece of `text`, and the gap after it.
+  private struct Part {
+    var start: Int32
+    var count: Int32
+    var gap: Gap
+  }
+
+  private let hasher: QuickHash = QuickHash()
+  private var text: [UInt8] = []
+  /// Where a piece with this hash starts.
+  private var starts: [QuickKey<UInt64>: Int32] = [:]
+  private var parts: [Part] = []
+  private var partsByCase: [QuickKey<UInt64>: Range<Int>] = [:]
+
+  var isFull: Bool {
+    text.count + 16 * parts.count + 64 * (starts.count + partsByCase.count) > Self.byteLimit
+  }
+
+  mutating func add(_ written: ByteReader, marks: Marks, forCase number: Int) {
+    let first = parts.count
+    var position = 0
+    for (gap, bytes) in marks.places {
+      add(written.prefix(bytes.lowerBound).dropFirst(position), before: gap)
+      position = bytes.upperBound
+    }
+    add(written.dropFirst(position), before: .nothing)
+    partsByCase[QuickKey(hash: UInt64(number))] = first..<parts.count
+  }
+
+  /// Returns false, having written nothing, unless the case has been added.
+  func write(
+    _ occurrence: Occurrence, moments: ArraySlice<Moment>, ofCase number: Int,
+    to output: inout TextBuffer
+  ) -> Bool {
+    guard let range = partsByCase[QuickKey(hash: UInt64(number))] else { return false }
+    let first = moments.startIndex
+    text.withReader { text in
+      for part in parts[range] {
+        output.write(bytes: text.dropFirst(Int(part.start)).prefix(Int(part.count)))
+        switch part.gap {
+        case .id: output.write(occurrence.id)
+        case .frame: output.write(occurrence.opened.frame)
+        case .time: output.writeQuoted { $0.write(occurrence.opened.time) }
+        case .clientAddress: output.writeQuoted { $0.write(occurrence.client.address) }
+        case .clientPort: output.write(Int(occurrence.client.port))
+        case .frameOfStep(let index): output.write(moments[first + Int(index)].frame)
+        case .microsecondsUntilStep(let index):
+          let time = moments[first + Int(index)].time
+          output.write(time.microseconds - occurrence.opened.time.microseconds)
+        case .nothing: break
+        }
+      }
+    }
+    return true
+  }
+
+  private mutating func add(_ piece: ByteReader, before gap: Gap) {
+    let key = QuickKey(hash: hasher.hash(piece))
+    var start = starts[key].map(Int.init) ?? text.count
+    if !text.withReader({ $0.dropFirst(start).prefix(piece.count).equals(piece) }) {
+      start = text.count
+      starts[key] = Int32(start)
+      text.append(bytes: piece)
+    }
+    parts.append(Part(start: Int32(start), count: Int32(piece.count), gap: gap))
+  }
+}
