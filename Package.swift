@@ -92,11 +92,11 @@ let modules: [Target] = [
   module(
     "Cryptography",
     uses: base + ["PropertyList", "Dissectors", "Trust", "Platform"]
-      + ["CCrypto", "CDecompression", "CPublicSuffix"]),
+      + ["CCrypto", "CDecompression", "CPublicSuffix"], isOnPacketPath: true),
   module(
     "AppBundle", uses: ["Wire", "Text", "PropertyList", "Platform", "CPublicSuffix"] + archive),
   module("Probe", uses: base + ["Dissectors", "Trust", "ATS", "Platform", "Cryptography"]),
-  module("Pipeline", uses: belowPipeline),
+  module("Pipeline", uses: belowPipeline, isOnPacketPath: true),
   module(
     "Reports", uses: rules + ["Pipeline"],
     embedding: [

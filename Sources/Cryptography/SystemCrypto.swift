@@ -145,7 +145,7 @@ package final class SystemCrypto: CryptoProvider {
 
   private static func mac(for hash: HashFunction, in cache: inout [(HashFunction, Keyed)]) -> Keyed?
   {
-    if let known = cache.first(where: { $0.0 == hash }) { return known.1 }
+    for index in cache.indices where cache[index].0 == hash { return cache[index].1 }
     guard let algorithm = EVP_MAC_fetch(nil, "HMAC", nil) else { return nil }
     defer { EVP_MAC_free(algorithm) }
     guard let context = EVP_MAC_CTX_new(algorithm) else { return nil }
@@ -162,10 +162,10 @@ package final class SystemCrypto: CryptoProvider {
   }
 
   private static func context(
-    named name: String, for cipher: AEAD, in cache: inout [(AEAD, Keyed)]
+    named name: @autoclosure () -> String, for cipher: AEAD, in cache: inout [(AEAD, Keyed)]
   ) -> Keyed? {
-    if let known = cache.first(where: { $0.0 == cipher }) { return known.1 }
-    guard let algorithm = EVP_CIPHER_fetch(nil, name, nil) else { return nil }
+    for index in cache.indices where cache[index].0 == cipher { return cache[index].1 }
+    guard let algorithm = EVP_CIPHER_fetch(nil, name(), nil) else { return nil }
     defer { EVP_CIPHER_free(algorithm) }
     guard let context = EVP_CIPHER_CTX_new() else { return nil }
     guard EVP_DecryptInit_ex2(context, algorithm, nil, nil, nil) == 1 else {

@@ -3,9 +3,10 @@ import Wire
 
 /// A connection as the dissectors gather it: only what packets show, with nothing that follows from
 /// the rest. It is cheap to compare, so only a new case need become an `Observation`.
-package struct FlatObservation: Sendable {
-  /// All that the connections of one case share, but for their steps.
+package struct FlatObservation: ~Copyable, Sendable {
+  /// All that the connections of one case share.
   package struct Outline: Equatable, Sendable {
+    var ladder: Ladder = Ladder()
     var kind: Observation.Kind
     var outcome: Observation.Outcome = .incomplete
     var device: DeviceAnswer?
@@ -34,26 +35,32 @@ package struct FlatObservation: Sendable {
     indirect case request(CleartextRequest, through: Tunnel?)
   }
 
-  package var occurrence: Occurrence = Occurrence()
   package var outline: Outline
+  package var occurrence: Occurrence = Occurrence()
   package var steps: [Step] = []
 
   init(kind: Observation.Kind) { outline = Outline(kind: kind) }
+
+  package borrowing func copy() -> FlatObservation {
+    var copy = FlatObservation(kind: outline.kind)
+    copy.outline = outline
+    copy.occurrence = occurrence
+    copy.steps = steps.map { $0 }
+    return copy
+  }
 
   /// Its chain is still to be filled in, from the outline's.
   package var observation: Observation {
     var observation = outline.observation
     observation.steps = steps
-    observation.take(occurrence, moments: [])
+    observation.take(occurrence)
     return observation
   }
 
   /// Whether the two differ only in their occurrences and in the moments of their steps.
   package borrowing func isSameCase(as other: borrowing FlatObservation) -> Bool {
-    outline == other.outline
-      && steps.elementsEqual(other.steps) {
-        $0.kind == $1.kind && $0.sender == $1.sender && $0.alert == $1.alert
-      }
+    guard outline == other.outline else { return false }
+    return steps.count < Ladder.length || steps.map(Ladder.rung) == other.steps.map(Ladder.rung)
   }
 
   /// Takes in what most often tells cases apart.
@@ -61,10 +68,7 @@ package struct FlatObservation: Sendable {
     func address(_ object: AnyObject?) -> UInt64 {
       object.map { UInt64(UInt(bitPattern: ObjectIdentifier($0))) } ?? 0
     }
-    var ladder = UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
-    for step in steps {
-      ladder = ladder &* 61 &+ UInt64(Step.index(of: step.kind, from: step.sender))
-    }
+    let ladder = outline.ladder.hash ^ UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
     let name = hasher.hash(outline.serverName ?? outline.request?.host ?? outline.tunnel?.host)
     let ends = hasher.mix(name, hasher.hash(outline.server))
     return hasher.mix(ends ^ ladder, hasher.mix(address(outline.offer), address(outline.chain)))

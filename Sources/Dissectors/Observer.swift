@@ -158,6 +158,7 @@ package final class Observer: ProtocolCatalog {
     observation.occurrence.client = clientSide == .initiator ? flow.initiator : flow.responder
     observation.outline.server = clientSide == .initiator ? flow.responder : flow.initiator
     observation.outline.owner = flow.owner
+    observation.outline.ladder = Ladder(observation.steps)
     complete(&observation.outline)
     if flow.isCut, observation.outline.showsCut { tally.cut += 1 }
     emit(&observation)

@@ -52,7 +52,7 @@ final class TCPDissector: StreamDissector {
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment) {
     if let prelude, prelude.redirect?.isDone == false, side != clientSide {
       prelude.redirect?.receive(bytes)
-      prelude.noteRedirect()
+      prelude.visits[0].request.details?.redirectsToHTTPS = prelude.redirect?.redirectsToHTTPS
       updateProgress()
     }
     guard progress != .finished, side == clientSide || !isCleartext else { return }
@@ -95,7 +95,7 @@ final class TCPDissector: StreamDissector {
     }
     var conclusion = Conclusion(isRecognised: clientSide != nil, sequel: sequel)
     if let clientSide,
-      log.showsHello || prelude?.request != nil || prelude?.requests.isEmpty == false
+      log.showsHello || prelude?.request != nil || prelude?.visits.isEmpty == false
     {
       conclusion.addedIDCount = report(flow, clientSide: clientSide)
     } else if case let prelude = madePrelude(), !prelude.history.hasRequest,
@@ -189,7 +189,7 @@ final class TCPDissector: StreamDissector {
     if prelude.tunnel?.kind != .httpProxy { prelude.history.tunnel = prelude.tunnel }
     let isFirst = !prelude.history.hasRequest
     setRequestAside()
-    if isFirst, request.details != nil, !prelude.requests.isEmpty {
+    if isFirst, request.details != nil, !prelude.visits.isEmpty {
       prelude.redirect = RedirectReader()
     }
   }
@@ -263,7 +263,10 @@ final class TCPDissector: StreamDissector {
     if let prelude {
       if let counted = prelude.history.counted.take() { observer.uncount(counted) }
       if !log.showsHello { setRequestAside() }
-      for index in prelude.requests.indices { report(&prelude.requests[index]) }
+      for visit in prelude.visits {
+        var observation = visit.observation
+        report(&observation)
+      }
     }
     if log.showsHello {
       finishHandshake(flow)

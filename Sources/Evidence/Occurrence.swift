@@ -15,7 +15,7 @@ package struct Occurrence: Sendable {
 
 extension Observation {
   /// Makes it another connection of the same case. `moments` are those of its steps.
-  package mutating func take(_ occurrence: Occurrence, moments: some Sequence<Moment>) {
+  package mutating func take(_ occurrence: Occurrence, moments: ArraySlice<Moment> = []) {
     id = occurrence.id
     opened = occurrence.opened
     client = occurrence.client

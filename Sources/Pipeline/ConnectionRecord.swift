@@ -3,6 +3,29 @@ import Evidence
 
 /// One judged connection.
 package final class ConnectionRecord: Sendable {
+  /// What is asked of every connection of a case. It comes first and flat, because in a long
+  /// capture the rest of a case's record has mostly left the processor's cache.
+  package struct Gist: Sendable {
+    package let id: Int
+    let verdict: Verdict
+    let isUnconfirmed: Bool
+    let hasATSHello: Bool
+    let isAccepted: Bool
+    let isAbandoned: Bool
+    let hasFailed: Bool
+
+    fileprivate init(_ observation: borrowing Observation, _ judgement: borrowing Judgement) {
+      id = observation.id
+      verdict = judgement.verdict
+      isUnconfirmed = judgement.isUnconfirmed
+      hasATSHello = observation.hasATSHello
+      isAccepted = observation.device == .accepted
+      isAbandoned = observation.isAbandoned
+      hasFailed = observation.failure != nil
+    }
+  }
+
+  package let gist: Gist
   package let file: String
   package let observation: Observation
   package let judgement: Judgement
@@ -13,6 +36,7 @@ package final class ConnectionRecord: Sendable {
     file: String, observation: Observation, judgement: Judgement,
     verdicts: [(profile: Profile, verdict: Verdict)] = []
   ) {
+    gist = Gist(observation, judgement)
     self.file = file
     self.observation = observation
     self.judgement = judgement
@@ -25,13 +49,14 @@ package final class ConnectionRecord: Sendable {
     observation.take(occurrence, moments: moments)
     var judgement = model.judgement
     judgement.setFrames(from: observation)
+    gist = Gist(observation, judgement)
     file = model.file
     verdicts = model.verdicts
     self.observation = consume observation
     self.judgement = consume judgement
   }
 
-  package var verdict: Verdict { judgement.verdict }
+  package var verdict: Verdict { gist.verdict }
 }
 
 extension ConnectionRecord {
@@ -43,7 +68,7 @@ extension ConnectionRecord {
   package var failure: FailedHandshake? { FailedHandshake(observation, judged: judgement) }
 
   /// The client gave up before anything could be judged, so it says nothing about its host.
-  package var isLostRace: Bool { observation.isAbandoned && verdict == .undetermined }
+  package var isLostRace: Bool { gist.isAbandoned && verdict == .undetermined }
 
   /// The ordinary result for TLS 1.3: nothing to say but that the certificate was not seen.
   package var isOnlyEncrypted: Bool {

@@ -78,7 +78,7 @@ package final class Pipeline {
     probe?.observer = request.probeObserver
     probe?.triesHTTPS = request.probesHTTPS
     func passOn(_ record: LazyRecord) {
-      guard request.options.selection.includes(record.model.judgement) else {
+      guard request.options.selection.includes(record.model) else {
         return builder.countUnselected(in: record.model.file)
       }
       runSummary.count(record.model)

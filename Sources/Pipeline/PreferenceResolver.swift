@@ -28,9 +28,9 @@ struct PreferenceResolver {
 
   /// Passes the connection on, now or later.
   mutating func add(_ record: LazyRecord, passOn: (LazyRecord) -> Void) {
-    if record.model.observation.hasATSHello { learn(from: record.model.observation) }
+    if record.model.gist.hasATSHello { learn(from: record.model.observation) }
     let isWaitingBehind = keepsOrder && !held.isEmpty
-    guard isWaitingBehind || record.model.judgement.isUnconfirmed else { return passOn(record) }
+    guard isWaitingBehind || record.model.gist.isUnconfirmed else { return passOn(record) }
     if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
     if held.isEmpty { heldSince = System.uptimeMilliseconds }
     held.append(record.detached)
@@ -61,7 +61,7 @@ struct PreferenceResolver {
   }
 
   private mutating func settle(_ record: LazyRecord) -> LazyRecord? {
-    guard record.model.judgement.isUnconfirmed, let server = server(of: record.model.observation),
+    guard record.model.gist.isUnconfirmed, let server = server(of: record.model.observation),
       let answer = answers.value(for: server)
     else { return nil }
     var observation = record.record.observation

@@ -47,8 +47,8 @@ package struct RunSummary: Sendable {
   package mutating func count(_ record: ConnectionRecord) {
     connectionCount += 1
     verdictCounts[record.verdict.rank] += 1
-    if record.observation.device == .accepted { acceptedCount += 1 }
-    if record.observation.failure != nil { failedHandshakeCount += 1 }
+    if record.gist.isAccepted { acceptedCount += 1 }
+    if record.gist.hasFailed { failedHandshakeCount += 1 }
     if record.isLostRace { lostRaceCount += 1 }
   }
 

@@ -62,6 +62,23 @@ package struct TextBuffer: ~Copyable {
   @inlinable
   package mutating func write(bytes: ByteReader) { bytes.withUnsafeBytes { write($0) } }
 
+  /// Copies a short piece as one block, which spares a call and a branch on its length.
+  @inlinable @inline(__always)
+  package mutating func write(first byteCount: Int, of bytes: ByteReader) {
+    guard (0...64).contains(byteCount), bytes.count >= 64 else {
+      return write(bytes: bytes.prefix(byteCount))
+    }
+    bytes.withUnsafeBytes { write(UnsafeRawBufferPointer(start: $0.baseAddress, count: 64)) }
+    count &-= 64 &- byteCount
+  }
+
+  /// For a number from 0 to 99.
+  @inline(__always)
+  mutating func write(twoDigits number: Int) {
+    let tens = (number &* 103) >> 10
+    write(raw: UInt16(truncatingIfNeeded: 0x3030 | tens | (number &- 10 &* tens) << 8).littleEndian)
+  }
+
   @inlinable @inline(__always)
   package mutating func write(_ number: Int, paddedTo width: Int = 1) {
     if number < 0 { write(byte: UInt8(ascii: "-")) }

@@ -89,16 +89,18 @@ extension Timestamp: LosslessStringConvertible {
 extension TextBuffer {
   package mutating func write(_ time: Timestamp) {
     let (year, month, day, second) = time.civil
-    func field(_ value: Int, width: Int, then separator: Unicode.Scalar) {
-      write(value, paddedTo: width)
+    @inline(__always) func field(_ value: Int, then separator: Unicode.Scalar) {
+      write(twoDigits: value)
       write(byte: UInt8(ascii: separator))
     }
-    field(year, width: 4, then: "-")
-    field(month, width: 2, then: "-")
-    field(day, width: 2, then: "T")
-    field(second / 3600, width: 2, then: ":")
-    field(second / 60 % 60, width: 2, then: ":")
-    field(second % 60, width: 2, then: ".")
-    field((time.microseconds - time.seconds * 1_000_000) / 1000, width: 3, then: "Z")
+    write(twoDigits: year / 100)
+    field(year % 100, then: "-")
+    field(month, then: "-")
+    field(day, then: "T")
+    field(second / 3600, then: ":")
+    field(second / 60 % 60, then: ":")
+    field(second % 60, then: ".")
+    write((time.microseconds - time.seconds * 1_000_000) / 1000, paddedTo: 3)
+    write(literal: "Z")
   }
 }

@@ -22,7 +22,7 @@ import Text
         json.member("absent", Int?.none)
         json.splice([])
         json.object("empty") { $0.member("off", flag: false) }
-        json.splice(JSONWriter.members { $0.member("list", [[1], []]) })
+        json.splice(Array(#""list":[[1],[]]"#.utf8))
         output.write(draining: &json)
         json.objects("items", [1, 2]) { $0.member("n", $1) }
       }

@@ -3,13 +3,27 @@ import Packets
 
 /// What a TCP connection carries outside TLS. One that begins with a hello needs none.
 final class Prelude {
+  /// A request, and what led up to it.
+  struct Visit {
+    var request: CleartextRequest
+    var tunnel: Tunnel?
+    var steps: [Step]
+
+    var observation: FlatObservation {
+      var observation = FlatObservation(kind: .http)
+      observation.outline.cleartext = .request(request, through: tunnel)
+      observation.steps = steps
+      return observation
+    }
+  }
+
   var history: CleartextHistory
   /// What leads to the request or the handshake in hand.
   var tunnel: Tunnel?
   /// Between requests only a CONNECT stays here, since a handshake may follow it.
   var request: CleartextRequest?
   /// One for each new host, in order.
-  var requests: [FlatObservation] = []
+  var visits: [Visit] = []
   /// Reads the answer to the connection's first request, if its details are kept.
   var redirect: RedirectReader?
 
@@ -25,7 +39,7 @@ final class Prelude {
 
   var bufferedByteCount: Int {
     (initiator?.bufferedByteCount ?? 0) + (responder?.bufferedByteCount ?? 0)
-      + requests.count * 2048 + (redirect?.head.count ?? 0)
+      + visits.count * 2048 + (redirect?.head.count ?? 0)
   }
 
   var hasPreamble: Bool { initiator != nil || responder != nil }
@@ -38,18 +52,8 @@ final class Prelude {
   func setRequestAside(steps: [Step]) {
     guard let request = request.take() else { return }
     if history.add(request, through: tunnel) {
-      var observation = FlatObservation(kind: .http)
-      observation.outline.cleartext = .request(request, through: tunnel)
-      observation.steps = steps
-      requests.append(observation)
+      visits.append(Visit(request: request, tunnel: tunnel, steps: steps))
     }
     tunnel = history.tunnel
-  }
-
-  /// Puts what `redirect` has read so far into the first request.
-  func noteRedirect() {
-    guard var first = requests[0].outline.request else { return }
-    first.details?.redirectsToHTTPS = redirect?.redirectsToHTTPS
-    requests[0].outline.cleartext = .request(first, through: requests[0].outline.tunnel)
   }
 }

@@ -3,7 +3,7 @@ import Packets
 import Wire
 
 /// One direction's handshake bytes at one QUIC level, from CRYPTO frames in any order.
-struct CryptoStream {
+struct CryptoStream: ~Copyable {
   private var position: Int = 0
   private var early: ReorderBuffer = ReorderBuffer()
   private var assembler: MessageAssembler = MessageAssembler()

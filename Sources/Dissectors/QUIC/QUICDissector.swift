@@ -24,12 +24,12 @@ final class QUICDissector: DatagramDissector {
     }
   }
 
-  private struct Level {
+  private struct Level: ~Copyable {
     var keys: QUICKeys?
     var stream: CryptoStream = CryptoStream()
   }
 
-  private struct Direction {
+  private struct Direction: ~Copyable {
     var initial: Level = Level()
     var handshake: Level = Level()
     var hasSentHandshakePacket: Bool = false

@@ -26,7 +26,7 @@ struct FullHandshakes {
 
   /// Remembers a full handshake, or lends a resumed one what its full handshake showed.
   mutating func complete(_ outline: inout FlatObservation.Outline) {
-    guard outline.chain != nil || outline.negotiation?.isResumed == true,
+    guard outline.chain != nil || outline.obstacle == .resumed,
       var negotiation = outline.negotiation, let host = outline.host.name
     else { return }
     let server = outline.server

@@ -9,6 +9,7 @@ struct HandshakeLog: ~Copyable {
   private var recorded: UInt64 = 0
   /// The negotiated one.
   private(set) var version: ProtocolVersion?
+  private var isResumed: Bool = false
   private(set) var isFromApple: Bool = false
   private(set) var offersEarlyData: Bool = false
   private(set) var hasRetryRequest: Bool = false
@@ -35,7 +36,7 @@ struct HandshakeLog: ~Copyable {
   var clientRandom: ClientRandom? { observation.occurrence.clientRandom }
   var hasOffer: Bool { observation.outline.offer != nil }
   var isTLS13: Bool { version == .tls13 }
-  var isFullHandshake: Bool { observation.outline.negotiation?.isResumed == false }
+  var isFullHandshake: Bool { version != nil && !isResumed }
   var showsHello: Bool { hasOffer || version != nil || hasRetryRequest }
   var endsInClose: Bool { mayHaveEndingStep && observation.steps.last?.kind == .close }
   private var hasChain: Bool { observation.outline.chain != nil }
@@ -123,7 +124,7 @@ struct HandshakeLog: ~Copyable {
     var rest = body.dropFirst(10)
     let certificate = try rest.readSlice(length)
     negotiation = Negotiation(version: .ssl2, cipher: nil)
-    negotiation?.isResumed = certificate.isEmpty
+    isResumed = certificate.isEmpty
     version = .ssl2
     if !certificate.isEmpty {
       observation.outline.chain = SentChain(certificates: [certificate.array])
@@ -136,16 +137,17 @@ struct HandshakeLog: ~Copyable {
     guard version != nil, !isTLS13, !isServerFlightComplete, serverObstacle == nil else {
       return
     }
-    if !hasChain { negotiation?.isResumed = true }
+    if !hasChain { isResumed = true }
     isServerFlightComplete = true
   }
 
   private mutating func take(_ hello: ServerHello) {
     guard version == nil else { return }
     version = hello.negotiation.version
-    negotiation = hello.negotiation
+    isResumed = hello.negotiation.isResumed
     chosenSessionID = hello.sessionIDPrefix
     attachments.timestampList = hello.timestampList
+    negotiation = hello.negotiation
   }
 
   private mutating func readServerMessage(
@@ -223,7 +225,7 @@ struct HandshakeLog: ~Copyable {
     observation.outline.obstacle = obstacle(in: flow, after: outcome)
     guard version != nil else { return }
     if !isTLS13, !hasChain, offeredSessionID != nil, offeredSessionID == chosenSessionID {
-      negotiation?.isResumed = true
+      isResumed = true
     }
     if isFullHandshake {
       let asksForSCTs = observation.outline.offer?.asksForSCTs == true
@@ -232,6 +234,7 @@ struct HandshakeLog: ~Copyable {
         observation.outline.obstacle = cause
       }
     } else {
+      negotiation?.isResumed = true
       observation.outline.obstacle = .resumed
     }
     guard hasChain else { return }

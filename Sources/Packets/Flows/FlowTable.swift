@@ -106,6 +106,7 @@ struct FlowTable: ~Copyable {
     let index = Self.index(firstFree) ?? entryCount
     if index == entryCount {
       if entryCount == capacity { grow() }
+      if 2 * entryCount == buckets.count { addBuckets() }
       (entries + index).initialize(to: entry)
       entryCount += 1
     } else {
@@ -175,14 +176,18 @@ struct FlowTable: ~Copyable {
     buckets[bucket] = Int32(index)
   }
 
-  /// Only called with no free entries, so every entry belongs in a bucket.
+  /// It leaps, since pages that are never written take no memory, whereas a late move takes double.
   private mutating func grow() {
-    capacity *= 2
+    capacity *= capacity < 2048 ? 32 : 256
     let larger = Self.room(for: capacity)
     larger.moveInitialize(from: entries, count: entryCount)
     entries.deallocate()
     entries = larger
-    buckets = Array(repeating: Self.none, count: capacity * 4)
+  }
+
+  /// Only called with no free entries, so every entry belongs in a bucket.
+  private mutating func addBuckets() {
+    buckets = Array(repeating: Self.none, count: 2 * buckets.count)
     for index in 0..<entryCount { addToBucket(index) }
   }
 

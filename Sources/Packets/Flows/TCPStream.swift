@@ -2,7 +2,7 @@ import Evidence
 import Wire
 
 /// One direction of a TCP connection. Bytes in order pass through uncopied.
-struct TCPStream {
+struct TCPStream: ~Copyable {
   private let side: Side
   /// The sequence number of offset 0.
   private var base: SequenceNumber?

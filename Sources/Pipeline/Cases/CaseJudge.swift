@@ -59,11 +59,14 @@ struct CaseJudge {
   private mutating func model(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
     -> ConnectionRecord
   {
-    guard let slot = slots[index] else { preconditionFailure("a slot with no case") }
-    if slot.seconds.contains(occurrence.opened.time.seconds) { return slot.model }
-    var observation = slot.known.first.observation
+    let second = occurrence.opened.time.seconds
+    if slots[index]?.seconds.contains(second) == true, let model = slots[index]?.model {
+      return model
+    }
+    guard let known = slots[index]?.known else { preconditionFailure("a slot with no case") }
+    var observation = known.first.observation
     observation.take(occurrence, moments: moments)
-    let judged = judge(observation, of: slot.known)
+    let judged = judge(observation, of: known)
     slots[index] = judged
     return judged.model
   }

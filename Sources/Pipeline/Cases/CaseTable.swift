@@ -6,7 +6,7 @@ import Wire
 final class Case: Sendable {
   let first: FlatObservation
 
-  init(_ first: FlatObservation) { self.first = first }
+  init(_ first: consuming FlatObservation) { self.first = first }
 }
 
 /// Connections on their way from a source's thread to the pipeline's. Each names its case by a
@@ -65,7 +65,7 @@ struct CaseTable {
     if let (slot, known) = slots[key], known.first.isSameCase(as: observation) {
       connection.slot = slot
     } else {
-      let new = Case(copy observation)
+      let new = Case(observation.copy())
       (connection.slot, connection.news) = keep(new, for: key)
       batch.newCases.append(new)
     }

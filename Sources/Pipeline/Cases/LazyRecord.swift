@@ -23,7 +23,7 @@ package struct LazyRecord {
   }
 
   package var record: ConnectionRecord {
-    guard let occurrence, occurrence.id != model.observation.id else { return model }
+    guard let occurrence, occurrence.id != model.gist.id else { return model }
     return ConnectionRecord(like: model, occurrence, moments: moments)
   }
 

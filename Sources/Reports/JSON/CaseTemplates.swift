@@ -56,6 +56,11 @@ struct CaseTemplates {
   }
 
   mutating func add(_ written: ByteReader, marks: Marks, forCase number: Int) {
+    // Pages that are never written take no memory, whereas growing would leave copies behind.
+    if parts.count > 1024 {
+      text.reserveCapacity(Self.byteLimit)
+      parts.reserveCapacity(Self.byteLimit / 16)
+    }
     let first = parts.count
     var position = 0
     for (gap, bytes) in marks.places {
@@ -75,7 +80,7 @@ struct CaseTemplates {
     let first = moments.startIndex
     text.withReader { text in
       for part in parts[range] {
-        output.write(bytes: text.dropFirst(Int(part.start)).prefix(Int(part.count)))
+        output.write(first: Int(part.count), of: text.dropFirst(Int(part.start)))
         switch part.gap {
         case .id: output.write(occurrence.id)
         case .frame: output.write(occurrence.opened.frame)

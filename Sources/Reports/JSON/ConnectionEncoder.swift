@@ -25,7 +25,7 @@ package struct ConnectionEncoder {
       write(lazy.record, to: &json)
       return output.write(draining: &json)
     }
-    let number = lazy.model.observation.id
+    let number = lazy.model.gist.id
     while !templates.write(occurrence, moments: lazy.moments, ofCase: number, to: &output.text) {
       addTemplate(of: lazy.model)
     }
@@ -37,7 +37,7 @@ package struct ConnectionEncoder {
     var marks = CaseTemplates.Marks()
     var json = JSONWriter()
     model.write(to: &json, marks: &marks)
-    json.takeBytes().withReader { templates.add($0, marks: marks, forCase: model.observation.id) }
+    json.takeBytes().withReader { templates.add($0, marks: marks, forCase: model.gist.id) }
   }
 }
 
