@@ -99,7 +99,7 @@ package final class Browser {
     func add(_ record: ConnectionRecord) {
       report.add(record)
       browser.inbox.use { inbox in
-        inbox.totals.count(record)
+        inbox.totals.count(record.gist)
         // A terminal that has stalled takes nothing out.
         if inbox.isOpen, inbox.records.count < 2 * Catalog.connectionLimit {
           inbox.records.append(record)

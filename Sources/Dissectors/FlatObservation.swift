@@ -10,6 +10,7 @@ package struct FlatObservation: ~Copyable, Sendable {
     var kind: Observation.Kind
     var outcome: Observation.Outcome = .incomplete
     var device: DeviceAnswer?
+    var isNegotiated: Bool = false
     var isAbandoned: Bool = false
     var isCertificateRequestInferred: Bool = false
     /// Why the negotiation or the chain is missing, if it is.
@@ -25,7 +26,8 @@ package struct FlatObservation: ~Copyable, Sendable {
     var serverName: String?
     /// What a DNS answer calls the server. Set only when the client's own word is missing.
     var dnsName: String?
-    var negotiation: Negotiation?
+    /// Counts only once `isNegotiated`. An optional would be copied at every comparison.
+    var negotiation: Negotiation = Negotiation(version: .ssl2, cipher: nil)
   }
 
   /// What came in the clear. It is kept apart because most connections have none.
@@ -116,7 +118,7 @@ extension FlatObservation.Outline {
     if let agent = request?.agent, agent != .certificateCheck {
       observation.clientStack = agent == .foreign ? .other : .apple
     }
-    observation.negotiation = negotiation.map(Evidence.seen) ?? .hidden(obstacle)
+    observation.negotiation = isNegotiated ? .seen(negotiation) : .hidden(obstacle)
     observation.chain = .hidden(obstacle)
     observation.chainSource = chainSource
     observation.outcome = request?.isConnect == false ? .established : outcome

@@ -21,6 +21,7 @@ extension Observation {
     client = occurrence.client
     clientRandom = occurrence.clientRandom
     if let own = occurrence.offer ?? offer?.original { offer = own }
+    guard !moments.isEmpty else { return }
     for (index, moment) in zip(steps.indices, moments) { steps[index].moment = moment }
   }
 }

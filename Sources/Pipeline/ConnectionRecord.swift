@@ -3,15 +3,14 @@ import Evidence
 
 /// One judged connection.
 package final class ConnectionRecord: Sendable {
-  /// What is asked of every connection of a case. It comes first and flat, because in a long
-  /// capture the rest of a case's record has mostly left the processor's cache.
+  /// What is asked of every connection of a case. 
   package struct Gist: Sendable {
     package let id: Int
     let verdict: Verdict
     let isUnconfirmed: Bool
     let hasATSHello: Bool
     let isAccepted: Bool
-    let isAbandoned: Bool
+    let isLostRace: Bool
     let hasFailed: Bool
 
     fileprivate init(_ observation: borrowing Observation, _ judgement: borrowing Judgement) {
@@ -20,7 +19,7 @@ package final class ConnectionRecord: Sendable {
       isUnconfirmed = judgement.isUnconfirmed
       hasATSHello = observation.hasATSHello
       isAccepted = observation.device == .accepted
-      isAbandoned = observation.isAbandoned
+      isLostRace = observation.isAbandoned && verdict == .undetermined
       hasFailed = observation.failure != nil
     }
   }
@@ -68,7 +67,7 @@ extension ConnectionRecord {
   package var failure: FailedHandshake? { FailedHandshake(observation, judged: judgement) }
 
   /// The client gave up before anything could be judged, so it says nothing about its host.
-  package var isLostRace: Bool { gist.isAbandoned && verdict == .undetermined }
+  package var isLostRace: Bool { gist.isLostRace }
 
   /// The ordinary result for TLS 1.3: nothing to say but that the certificate was not seen.
   package var isOnlyEncrypted: Bool {

@@ -78,10 +78,10 @@ package final class Pipeline {
     probe?.observer = request.probeObserver
     probe?.triesHTTPS = request.probesHTTPS
     func passOn(_ record: LazyRecord) {
-      guard request.options.selection.includes(record.model) else {
-        return builder.countUnselected(in: record.model.file)
+      guard request.options.selection.includes(record.judged) else {
+        return builder.countUnselected(in: record.judged.model.file)
       }
-      runSummary.count(record.model)
+      runSummary.count(record.judged.gist)
       receive(record)
     }
     func take(_ lazy: LazyRecord) {
@@ -122,7 +122,7 @@ package final class Pipeline {
     pause: (Source.Status) -> Void
   ) throws(InputError) {
     var hasBegun = false
-    var cases = CaseJudge(
+    let cases = CaseJudge(
       judges: request.judges, inspector: request.inspector, file: name, firstID: builder.flowCount)
     var preferences = PreferenceResolver(judges: request.judges)
     defer { preferences.release(take) }

@@ -28,9 +28,9 @@ struct PreferenceResolver {
 
   /// Passes the connection on, now or later.
   mutating func add(_ record: LazyRecord, passOn: (LazyRecord) -> Void) {
-    if record.model.gist.hasATSHello { learn(from: record.model.observation) }
+    if record.judged.gist.hasATSHello { learn(from: record.judged.model.observation) }
     let isWaitingBehind = keepsOrder && !held.isEmpty
-    guard isWaitingBehind || record.model.gist.isUnconfirmed else { return passOn(record) }
+    guard isWaitingBehind || record.judged.gist.isUnconfirmed else { return passOn(record) }
     if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
     if held.isEmpty { heldSince = System.uptimeMilliseconds }
     held.append(record.detached)
@@ -61,12 +61,12 @@ struct PreferenceResolver {
   }
 
   private mutating func settle(_ record: LazyRecord) -> LazyRecord? {
-    guard record.model.gist.isUnconfirmed, let server = server(of: record.model.observation),
+    guard record.judged.gist.isUnconfirmed, let server = server(of: record.judged.model.observation),
       let answer = answers.value(for: server)
     else { return nil }
     var observation = record.record.observation
     observation.answerToATS = answer
-    return LazyRecord(judges.record(observation, file: record.model.file))
+    return LazyRecord(judges.record(observation, file: record.judged.model.file))
   }
 
   private func server(of observation: Observation) -> QuickKey<Server>? {

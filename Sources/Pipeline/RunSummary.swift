@@ -44,12 +44,12 @@ package struct RunSummary: Sendable {
 
   package init() {}
 
-  package mutating func count(_ record: ConnectionRecord) {
+  package mutating func count(_ gist: ConnectionRecord.Gist) {
     connectionCount += 1
-    verdictCounts[record.verdict.rank] += 1
-    if record.gist.isAccepted { acceptedCount += 1 }
-    if record.gist.hasFailed { failedHandshakeCount += 1 }
-    if record.isLostRace { lostRaceCount += 1 }
+    verdictCounts[gist.verdict.rank] += 1
+    if gist.isAccepted { acceptedCount += 1 }
+    if gist.hasFailed { failedHandshakeCount += 1 }
+    if gist.isLostRace { lostRaceCount += 1 }
   }
 
   package func count(of verdict: Verdict) -> Int { verdictCounts[verdict.rank] }

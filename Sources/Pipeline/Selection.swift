@@ -60,9 +60,9 @@ package struct Selection: Sendable {
   }
 
   /// What can be asked only once a connection has been judged.
-  func includes(_ record: ConnectionRecord) -> Bool {
-    (verdicts.isEmpty || verdicts.contains(record.verdict))
-      && (topics.isEmpty || record.judgement.findings.contains { topics.contains($0.topic) })
+  func includes(_ judged: JudgedCase) -> Bool {
+    (verdicts.isEmpty || verdicts.contains(judged.gist.verdict))
+      && (topics.isEmpty || judged.model.judgement.findings.contains { topics.contains($0.topic) })
   }
 
   /// Brackets enclose an IPv6 address here, and no set of characters.

@@ -38,7 +38,7 @@ import Wire
     let fresh = reading.lazyRecords.map(\.record).map {
       LazyRecord(JudgeSet(app: nil).record($0.observation, file: $0.file))
     }
-    #expect(reading.lazyRecords.contains { $0.occurrence?.id != $0.model.observation.id })
+    #expect(reading.lazyRecords.contains { $0.occurrence?.id != $0.judged.gist.id })
     #expect(json(of: reading.lazyRecords) == json(of: fresh))
   }
 
@@ -61,7 +61,7 @@ import Wire
     }
     let reading = try Reading(segments.map { Packet($0.ip) })
     #expect(reading.records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
-    #expect(reading.lazyRecords.map { $0.occurrence?.id != $0.model.observation.id } == [false, true, true, false])
+    #expect(reading.lazyRecords.map { $0.occurrence?.id != $0.judged.gist.id } == [false, true, true, false])
   }
 
   @Test func manyHostsAreEachJudgedAsThemselves() throws {

@@ -21,7 +21,7 @@ struct Judged: Sendable {
   init(judges: JudgeSet) { (self.judges, policy) = (judges, judges.summary) }
 
   mutating func add(_ record: ConnectionRecord) {
-    runSummary.count(record)
+    runSummary.count(record.gist)
     records.append(record)
   }
 

@@ -33,7 +33,7 @@ func page(of records: [ConnectionRecord], plist: String? = nil, warnings: [Warni
     runSummary.inputs = [InputSummary(file: records.first?.file ?? "empty.pcap")]
     runSummary.warnings = warnings
     for record in records {
-      runSummary.count(record)
+      runSummary.count(record.gist)
       reporter.add(record)
     }
     reporter.finish(runSummary)

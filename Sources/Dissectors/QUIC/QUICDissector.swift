@@ -238,7 +238,7 @@ final class QUICDissector: DatagramDissector {
   }
 
   private func openWaitingPackets() {
-    guard !waiting.isEmpty, let cipher = AEAD(suite: log.negotiation?.cipher) else { return }
+    guard !waiting.isEmpty, let cipher = AEAD(suite: log.cipher) else { return }
     guard observer.secret(of: .server, for: log.clientRandom) != nil else {
       seal = .secretsMissing
       return

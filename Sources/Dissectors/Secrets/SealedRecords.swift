@@ -51,7 +51,7 @@ final class SealedRecords {
   private func findKeys(_ log: borrowing HandshakeLog, observer: Observer) -> TrafficKeys? {
     if let keys { return keys }
     if let secret = observer.secret(of: role, for: log.clientRandom),
-      let cipher = AEAD(suite: log.negotiation?.cipher)
+      let cipher = AEAD(suite: log.cipher)
     {
       keys = TrafficKeys(secret: secret, cipher: cipher, crypto: observer.crypto)
       obstacle = nil

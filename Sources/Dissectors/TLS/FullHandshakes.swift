@@ -19,6 +19,8 @@ struct FullHandshakes {
       self.chain = chain
       self.negotiation = negotiation
     }
+
+    func isOf(_ other: Negotiation) -> Bool { negotiation == other }
   }
 
   private let hasher: QuickHash = QuickHash()
@@ -27,7 +29,7 @@ struct FullHandshakes {
   /// Remembers a full handshake, or lends a resumed one what its full handshake showed.
   mutating func complete(_ outline: inout FlatObservation.Outline) {
     guard outline.chain != nil || outline.obstacle == .resumed,
-      var negotiation = outline.negotiation, let host = outline.host.name
+      let host = outline.host.name
     else { return }
     let server = outline.server
     let port = outline.tunnel?.port ?? server.port
@@ -36,17 +38,16 @@ struct FullHandshakes {
       $0.server == server && $0.port == port && $0.host == host ? $0 : nil
     }
     if let chain = outline.chain {
-      guard earlier?.chain !== chain || earlier?.negotiation != negotiation else { return }
+      guard earlier?.chain !== chain || earlier?.isOf(outline.negotiation) != true else { return }
       let entry = Entry(
-        host: host, server: server, port: port, chain: chain, negotiation: negotiation)
+        host: host, server: server, port: port, chain: chain, negotiation: outline.negotiation)
       return entries.store(entry, for: key, cost: chain.byteCount + 256)
     }
     guard let earlier else { return }
-    negotiation.group = negotiation.group ?? earlier.negotiation.group
-    negotiation.signatureScheme = earlier.negotiation.signatureScheme
-    negotiation.externalSCTCount = earlier.negotiation.externalSCTCount
-    negotiation.externalSCTsAreKnown = earlier.negotiation.externalSCTsAreKnown
-    outline.negotiation = negotiation
+    outline.negotiation.group = outline.negotiation.group ?? earlier.negotiation.group
+    outline.negotiation.signatureScheme = earlier.negotiation.signatureScheme
+    outline.negotiation.externalSCTCount = earlier.negotiation.externalSCTCount
+    outline.negotiation.externalSCTsAreKnown = earlier.negotiation.externalSCTsAreKnown
     outline.chain = earlier.chain
     outline.chainSource = .resumed
   }

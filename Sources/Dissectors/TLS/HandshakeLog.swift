@@ -7,9 +7,6 @@ import Wire
 struct HandshakeLog: ~Copyable {
   /// A bit for each kind of step from each side, since progress is asked after every packet.
   private var recorded: UInt64 = 0
-  /// The negotiated one.
-  private(set) var version: ProtocolVersion?
-  private var isResumed: Bool = false
   private(set) var isFromApple: Bool = false
   private(set) var offersEarlyData: Bool = false
   private(set) var hasRetryRequest: Bool = false
@@ -28,15 +25,17 @@ struct HandshakeLog: ~Copyable {
 
   init(kind: Observation.Kind) { observation = FlatObservation(kind: kind) }
 
-  private(set) var negotiation: Negotiation? {
+  private var negotiation: Negotiation {
     _read { yield observation.outline.negotiation }
     _modify { yield &observation.outline.negotiation }
   }
 
+  var version: ProtocolVersion? { observation.outline.isNegotiated ? negotiation.version : nil }
+  var cipher: CipherSuite? { negotiation.cipher }
   var clientRandom: ClientRandom? { observation.occurrence.clientRandom }
   var hasOffer: Bool { observation.outline.offer != nil }
   var isTLS13: Bool { version == .tls13 }
-  var isFullHandshake: Bool { version != nil && !isResumed }
+  var isFullHandshake: Bool { version != nil && !negotiation.isResumed }
   var showsHello: Bool { hasOffer || version != nil || hasRetryRequest }
   var endsInClose: Bool { mayHaveEndingStep && observation.steps.last?.kind == .close }
   private var hasChain: Bool { observation.outline.chain != nil }
@@ -124,8 +123,8 @@ struct HandshakeLog: ~Copyable {
     var rest = body.dropFirst(10)
     let certificate = try rest.readSlice(length)
     negotiation = Negotiation(version: .ssl2, cipher: nil)
-    isResumed = certificate.isEmpty
-    version = .ssl2
+    negotiation.isResumed = certificate.isEmpty
+    observation.outline.isNegotiated = true
     if !certificate.isEmpty {
       observation.outline.chain = SentChain(certificates: [certificate.array])
     }
@@ -137,14 +136,13 @@ struct HandshakeLog: ~Copyable {
     guard version != nil, !isTLS13, !isServerFlightComplete, serverObstacle == nil else {
       return
     }
-    if !hasChain { isResumed = true }
+    if !hasChain { negotiation.isResumed = true }
     isServerFlightComplete = true
   }
 
   private mutating func take(_ hello: ServerHello) {
     guard version == nil else { return }
-    version = hello.negotiation.version
-    isResumed = hello.negotiation.isResumed
+    observation.outline.isNegotiated = true
     chosenSessionID = hello.sessionIDPrefix
     attachments.timestampList = hello.timestampList
     negotiation = hello.negotiation
@@ -157,16 +155,16 @@ struct HandshakeLog: ~Copyable {
     switch type {
     case .encryptedExtensions:
       try forEachExtension(in: body.dropFirst(2)) { type, data throws(ParseError) in
-        if type == .alpn { try negotiation?.read(type, data) }
+        if type == .alpn { try negotiation.read(type, data) }
         // RFC 7250
         if type == .serverCertificateType, data.peek(UInt8.self) != 0 { isRawKey = true }
       }
     case .certificate: try readCertificate(body, observer: observer)
     case .compressedCertificate: try readCompressedCertificate(body, observer: observer)
     case .certificateStatus:
-      try negotiation?.read(.statusRequest, body)
+      try negotiation.read(.statusRequest, body)
       attachments.take(.statusRequest, body)
-    case .serverKeyExchange: try negotiation?.readServerKeyExchange(body)
+    case .serverKeyExchange: try negotiation.readServerKeyExchange(body)
     case .serverHelloDone, .finished: isServerFlightComplete = true
     default: break
     }
@@ -184,7 +182,7 @@ struct HandshakeLog: ~Copyable {
       _ = try leaf.readVector(lengthBytes: 3)
       try forEachExtension(in: leaf.readVector(lengthBytes: 2)) { type, data throws(ParseError) in
         if type == .statusRequest || type == .signedCertificateTimestamp {
-          try negotiation?.read(type, data)
+          try negotiation.read(type, data)
           attachments.take(type, data)
         }
       }
@@ -225,16 +223,15 @@ struct HandshakeLog: ~Copyable {
     observation.outline.obstacle = obstacle(in: flow, after: outcome)
     guard version != nil else { return }
     if !isTLS13, !hasChain, offeredSessionID != nil, offeredSessionID == chosenSessionID {
-      isResumed = true
+      negotiation.isResumed = true
     }
     if isFullHandshake {
       let asksForSCTs = observation.outline.offer?.asksForSCTs == true
-      if isServerFlightComplete { negotiation?.externalSCTsAreKnown = asksForSCTs }
+      if isServerFlightComplete { negotiation.externalSCTsAreKnown = asksForSCTs }
       if let cause = isServerFlightComplete ? .noCertificate : seal {
         observation.outline.obstacle = cause
       }
     } else {
-      negotiation?.isResumed = true
       observation.outline.obstacle = .resumed
     }
     guard hasChain else { return }

@@ -21,10 +21,10 @@ package struct RecordDeframer {
     }
   }
 
+  /// The record's header, as far as it has come.
   private var headerBits: UInt64 = 0
-  private var headerByteCount: Int = 0
-  private var header: Header?
-  private var offset: Int = 0
+  private var headerByteCount: UInt16 = 0
+  private var offset: UInt16 = 0
 
   package init() {}
 
@@ -36,14 +36,11 @@ package struct RecordDeframer {
   ) -> Bool {
     var input = bytes
     while !input.isEmpty {
-      if header == nil {
-        guard readHeaderBits(&input) else { return true }
-        header = Header(bits: headerBits)
-      }
-      guard let header else { return false }
-      let piece = input.read(upTo: header.length - offset)
-      if !piece.isEmpty { deliver(header, piece, offset) }
-      offset += piece.count
+      guard readHeaderBits(&input) else { return true }
+      guard let header = Header(bits: headerBits) else { return false }
+      let piece = input.read(upTo: header.length - Int(offset))
+      if !piece.isEmpty { deliver(header, piece, Int(offset)) }
+      offset += UInt16(piece.count)
       if offset == header.length { self = RecordDeframer() }
     }
     return true

@@ -3,41 +3,38 @@ import Wire
 
 /// A flow that is being read: its dissector and, for TCP, the reassembly of both directions.
 final class Conversation {
-  var flow: Flow
-  let dissector: any Dissector
+  /// One of the two is set.
+  private let stream: (any StreamDissector)?
   let datagrams: (any DatagramDissector)?
   /// What this flow last added to the tracker's total.
   var accountedByteCount: Int = 0
   var lastProgress: Progress = .searching
   let isResumed: Bool
+  /// Whether the snapshot length cut any of its payload.
+  var isCut: Bool = false
+  var wasEvicted: Bool = false
   private(set) var wasReset: Bool = false
+  private var hasHeardPayload: Bool = false
+  private(set) var owner: Owner?
 
-  private let stream: (any StreamDissector)?
   private var forward: TCPStream = TCPStream(side: .initiator)
   private var backward: TCPStream = TCPStream(side: .responder)
   private var latest: Moment
   /// A reset that waits for the bytes that were sent before it.
-  private var earlyReset: (side: Side, sequence: SequenceNumber, moment: Moment)?
-  private var hasHeardPayload: Bool = false
+  private var earlyReset: (moment: Moment, sequence: SequenceNumber, side: Side)?
 
-  init(_ flow: consuming Flow, isResumed: Bool, catalog: any ProtocolCatalog) {
+  init(
+    stream: (any StreamDissector)? = nil, datagrams: (any DatagramDissector)? = nil,
+    opened: Moment, owner: Owner?, isResumed: Bool = false
+  ) {
+    self.stream = stream
+    self.datagrams = datagrams
+    self.owner = owner
     self.isResumed = isResumed
-    latest = flow.opened
-    if case .tcp = flow.transport {
-      let made =
-        isResumed ? catalog.resumeStreamDissector(for: flow) : catalog.makeStreamDissector()
-      dissector = made
-      stream = made
-      datagrams = nil
-    } else {
-      let made = catalog.makeDatagramDissector()
-      dissector = made
-      stream = nil
-      datagrams = made
-    }
-    self.flow = flow
+    latest = opened
   }
 
+  var progress: Progress { stream?.progress ?? datagrams?.progress ?? .finished }
   var isClosed: Bool { wasReset || forward.hasEnded && backward.hasEnded }
   var isWaitingOnGap: Bool {
     forward.heldByteCount + backward.heldByteCount > 0 || earlyReset != nil
@@ -60,12 +57,13 @@ final class Conversation {
   }
 
   var bufferedByteCount: Int {
-    forward.bufferedByteCount + backward.bufferedByteCount + dissector.bufferedByteCount
+    forward.bufferedByteCount + backward.bufferedByteCount 
+      + (stream?.bufferedByteCount ?? datagrams?.bufferedByteCount ?? 0)
   }
 
   /// The packet that carries the first payload names the process best; any other is a fallback.
   func attribute(to owner: Owner?, carriesPayload: Bool) {
-    if let owner, flow.owner == nil || carriesPayload && !hasHeardPayload { flow.owner = owner }
+    if let owner, self.owner == nil || carriesPayload && !hasHeardPayload { self.owner = owner }
     if carriesPayload { hasHeardPayload = true }
   }
 
@@ -86,7 +84,7 @@ final class Conversation {
     if segment.flags.contains(.reset) {
       return reset(by: side, at: segment.sequence, stream, moment: moment)
     }
-    if payload.count < segment.payloadLength { flow.isCut = true }
+    if payload.count < segment.payloadLength { isCut = true }
     let start = segment.payloadStart
     withStream(side) { half in
       if !payload.isEmpty {
@@ -108,13 +106,12 @@ final class Conversation {
     if earlyReset != nil { deliverReset(to: stream, skippingGap: false) }
   }
 
-  func conclude() -> Conclusion {
-    if let stream {
-      forward.skipGaps(stream, moment: latest)
-      backward.skipGaps(stream, moment: latest)
-      deliverReset(to: stream, skippingGap: true)
-    }
-    return dissector.conclude(flow)
+  func conclude(_ flow: Flow) -> Conclusion {
+    guard let stream else { return datagrams?.conclude(flow) ?? Conclusion(isRecognised: false) }
+    forward.skipGaps(stream, moment: latest)
+    backward.skipGaps(stream, moment: latest)
+    deliverReset(to: stream, skippingGap: true)
+    return stream.conclude(flow)
   }
 
   private func reset(
@@ -124,13 +121,13 @@ final class Conversation {
       guard !wasReset, half.isInWindow(sequence) else { return }
       if !half.isAnchored { half.skipGaps(stream, moment: moment) }
       wasReset = true
-      earlyReset = (side, sequence, moment)
+      earlyReset = (moment, sequence, side)
     }
     deliverReset(to: stream, skippingGap: false)
   }
 
   private func deliverReset(to stream: any StreamDissector, skippingGap: Bool) {
-    guard let (side, sequence, moment) = earlyReset else { return }
+    guard let (moment, sequence, side) = earlyReset else { return }
     // A FIN takes one number, and no byte.
     if let gap = next(from: side)?.distance(to: sequence), gap > 1 {
       guard skippingGap else { return }

@@ -20,7 +20,7 @@ struct FlowTable: ~Copyable {
     case opening(from: Side?)
   }
 
-  struct Entry {
+  struct Entry: ~Copyable {
     // What every packet reads comes first, to share a cache line.
     fileprivate(set) var lastSeen: Int = 0
     var key: FlowKey

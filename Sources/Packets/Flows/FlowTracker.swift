@@ -34,7 +34,7 @@ package final class FlowTracker {
     while let index = cursor, case let quiet = clock - table[index].lastSeen, quiet >= 400_000 {
       cursor = table.next(after: index)
       guard let conversation = table[index].conversation else { continue }
-      let progress = conversation.dissector.progress
+      let progress = conversation.progress
       let isAwaited = progress == .answering || conversation.isWaitingOnGap
       if progress == .decided || isAwaited && quiet > 3_000_000 { conclude(index) }
     }
@@ -80,7 +80,7 @@ package final class FlowTracker {
     else { return false }
     let side: Side = table[index].initiatorIsLower == sourceIsLower ? .initiator : .responder
     guard dissector.receive(datagram, from: side, at: moment) else { return false }
-    if isCut { conversation.flow.isCut = true }
+    if isCut { conversation.isCut = true }
     conversation.attribute(to: owner, carriesPayload: true)
     table[index].initiatorStart = SequenceNumber(dissector.tag)
     if table[index].responderStart?.rawValue ?? 0 == 0 {
@@ -104,8 +104,15 @@ package final class FlowTracker {
   }
 
   func activate(_ index: Int, _ transport: Transport, isResumed: Bool = false) {
+    let stream: (any StreamDissector)? =
+      switch transport {
+      case .udp: nil
+      case .tcp where isResumed: catalog.resumeStreamDissector(for: table[index].flow(over: .tcp))
+      case .tcp: catalog.makeStreamDissector()
+      }
     let conversation = Conversation(
-      table[index].flow(over: transport), isResumed: isResumed, catalog: catalog)
+      stream: stream, datagrams: stream == nil ? catalog.makeDatagramDissector() : nil,
+      opened: table[index].opened, owner: table[index].owner, isResumed: isResumed)
     if !isResumed {
       if let start = table[index].initiatorStart { conversation.begin(.initiator, at: start) }
       if let start = table[index].responderStart { conversation.begin(.responder, at: start) }
@@ -119,7 +126,7 @@ package final class FlowTracker {
   }
 
   func review(_ conversation: Conversation, at index: Int) {
-    let progress = conversation.dissector.progress
+    let progress = conversation.progress
     if conversation.isOver(at: progress) { return conclude(index) }
     if conversation.wasReset {
       table.move(index, to: .draining, clock: clock)
@@ -137,7 +144,7 @@ package final class FlowTracker {
   private func evictOldest() {
     if let index = table.oldest(in: .draining) { return conclude(index) }
     guard let index = table.oldest(in: .active) else { return }
-    table[index].conversation?.flow.wasEvicted = true
+    table[index].conversation?.wasEvicted = true
     evictedCount += 1
     conclude(index)
   }
@@ -146,13 +153,17 @@ package final class FlowTracker {
     guard let conversation = table[index].conversation.take() else { return }
     bufferedByteCount -= conversation.accountedByteCount
     if conversation.datagrams != nil { activeDatagramFlowCount -= 1 }
-    conversation.flow.quietMicroseconds = clock - table[index].lastSeen
-    conversation.flow.spareID = flowCount + 1
-    let conclusion = conversation.conclude()
+    var flow = table[index].flow(over: conversation.datagrams == nil ? .tcp : .udp)
+    flow.owner = conversation.owner
+    flow.isCut = conversation.isCut
+    flow.wasEvicted = conversation.wasEvicted
+    flow.quietMicroseconds = clock - table[index].lastSeen
+    flow.spareID = flowCount + 1
+    let conclusion = conversation.conclude(flow)
     flowCount += conclusion.addedIDCount
     if conclusion.isRecognised { table[index].wasRecognised = true }
     table[index].watch = watch(for: conclusion.sequel, of: conversation)
-    if conclusion.sequel != .nothing { table[index].owner = conversation.flow.owner }
+    if conclusion.sequel != .nothing { table[index].owner = conversation.owner }
     if table.count(in: .finished) + table.count(in: .closed) >= FlowLimits.finishedCount,
       let oldest = table.oldest(in: .closed) ?? table.oldest(in: .finished)
     {

@@ -3,14 +3,15 @@ import Wire
 
 /// One direction of a TCP connection. Bytes in order pass through uncopied.
 struct TCPStream: ~Copyable {
-  private let side: Side
-  /// The sequence number of offset 0.
-  private var base: SequenceNumber?
+  // In this order the small fields fill the gaps that the optionals leave.
+  private var held: ReorderBuffer = ReorderBuffer()
   /// The offset of the next byte to deliver; nil until the stream's beginning is known.
   private var position: Int?
-  private var end: Int?
-  private var held: ReorderBuffer = ReorderBuffer()
+  private let side: Side
   private(set) var hasEnded: Bool = false
+  private var end: Int?
+  /// The sequence number of offset 0.
+  private var base: SequenceNumber?
 
   init(side: Side) { self.side = side }
 

@@ -5,33 +5,50 @@ import Trust
 import Wire
 
 /// Judges one source's connections, each case once for as long as time cannot change its verdict.
-struct CaseJudge {
-  /// A case, the latest of its connections to be judged, and the seconds in which that one stands
-  /// for the others.
+final class CaseJudge {
+  /// A case, its latest judgement, and the seconds for which that holds.
   private struct Slot {
-    let known: Case
-    let model: ConnectionRecord
     let seconds: ClosedRange<Int>
+    let judged: JudgedCase
+    let known: Case
   }
 
-  private let judges: JudgeSet
-  private let inspector: ChainInspector
-  private let file: String
+  /// What judging takes. It is apart from the slots so that a case can hold on to it.
+  private final class RecordMaker {
+    let judges: JudgeSet
+    let inspector: ChainInspector
+    let file: String
+
+    init(judges: JudgeSet, inspector: ChainInspector, file: String) {
+      self.judges = judges
+      self.inspector = inspector
+      self.file = file
+    }
+
+    /// With nil for `later`, it is the case's first connection.
+    func record(of known: Case, id: Int, later: (Occurrence, [Moment])?) -> ConnectionRecord {
+      var observation = known.first.observation
+      if let (occurrence, moments) = later { observation.take(occurrence, moments: moments[...]) }
+      observation.id = id
+      if let sent = known.first.outline.chain { observation.chain = .seen(inspector.inspect(sent)) }
+      return judges.record(observation, file: file)
+    }
+  }
+
+  private let maker: RecordMaker
   /// What to add to the source's ids.
   private let firstID: Int
   private var slots: [Slot?] = []
 
   init(judges: JudgeSet, inspector: ChainInspector, file: String, firstID: Int) {
-    self.judges = judges
-    self.inspector = inspector
-    self.file = file
+    maker = RecordMaker(judges: judges, inspector: inspector, file: file)
     self.firstID = firstID
   }
 
-  mutating func judge(_ batch: ConnectionBatch, receive: (LazyRecord) -> Void) {
+  func judge(_ batch: ConnectionBatch, receive: (LazyRecord) -> Void) {
     for var load in batch.loads {
       load.id += firstID
-      receive(LazyRecord(judges.record(load, file: file)))
+      receive(LazyRecord(maker.judges.record(load, file: maker.file)))
     }
     var newCases = batch.newCases[...]
     for connection in batch.connections {
@@ -42,41 +59,33 @@ struct CaseJudge {
       if connection.news != .nothing {
         put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
       }
-      receive(
-        LazyRecord(
-          like: model(in: connection.slot, for: occurrence, moments: moments), occurrence,
-          moments: moments))
+      let judged = judged(in: connection.slot, for: occurrence, moments: moments)
+      receive(LazyRecord(of: judged, occurrence, moments: moments))
     }
   }
 
-  private mutating func put(_ new: Case, in index: Int, id: Int) {
-    var observation = new.first.observation
-    observation.id = id
+  private func put(_ new: Case, in index: Int, id: Int) {
     while slots.count <= index { slots.append(nil) }
-    slots[index] = judge(observation, of: new)
+    slots[index] = slot(for: new) { [maker] in maker.record(of: new, id: id, later: nil) }
   }
 
-  private mutating func model(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
-    -> ConnectionRecord
+  private func judged(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
+    -> JudgedCase
   {
-    let second = occurrence.opened.time.seconds
-    if slots[index]?.seconds.contains(second) == true, let model = slots[index]?.model {
-      return model
+    guard let old = slots[index] else { preconditionFailure("a slot with no case") }
+    if old.seconds.contains(occurrence.opened.time.seconds) { return old.judged }
+    let new = slot(for: old.known) { [maker, known = old.known, moments = Array(moments)] in
+      maker.record(of: known, id: occurrence.id, later: (occurrence, moments))
     }
-    guard let known = slots[index]?.known else { preconditionFailure("a slot with no case") }
-    var observation = known.first.observation
-    observation.take(occurrence, moments: moments)
-    let judged = judge(observation, of: known)
-    slots[index] = judged
-    return judged.model
+    slots[index] = new
+    return new.judged
   }
 
-  private func judge(_ unchecked: Observation, of known: Case) -> Slot {
-    var observation = unchecked
-    if let sent = known.first.outline.chain { observation.chain = .seen(inspector.inspect(sent)) }
+  private func slot(for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot {
+    let model = judge()
     return Slot(
-      known: known, model: judges.record(observation, file: file),
-      seconds: Facts.secondsOfEqualTime(as: observation))
+      seconds: Facts.secondsOfEqualTime(as: model.observation),
+      judged: JudgedCase(model, judgeAgain: judge), known: known)
   }
 }
 

@@ -1,34 +1,31 @@
 import Evidence
 
-/// A judged connection, as a record of its case and what sets it apart. Most of a long capture's
-/// connections are counted and written without ever getting a record of their own.
+/// A judged connection, as its case and what sets it apart. Most of a long capture's connections are
+/// counted and written without ever getting a record of their own.
 package struct LazyRecord {
-  /// Of this connection, or of an earlier one that differs from it only in its occurrence.
-  package let model: ConnectionRecord
-  /// Nil for a connection that belongs to no case.
+  package let judged: JudgedCase
+  /// Nil for a connection that is a case of its own.
   package let occurrence: Occurrence?
   /// Of its steps, if it has an occurrence.
   package let moments: ArraySlice<Moment>
 
   package init(_ record: ConnectionRecord) {
-    model = record
+    judged = JudgedCase(record)
     occurrence = nil
     moments = []
   }
 
-  init(like model: ConnectionRecord, _ occurrence: Occurrence, moments: ArraySlice<Moment>) {
-    self.model = model
+  init(of judged: JudgedCase, _ occurrence: Occurrence?, moments: ArraySlice<Moment>) {
+    self.judged = judged
     self.occurrence = occurrence
     self.moments = moments
   }
 
   package var record: ConnectionRecord {
-    guard let occurrence, occurrence.id != model.gist.id else { return model }
-    return ConnectionRecord(like: model, occurrence, moments: moments)
+    guard let occurrence, occurrence.id != judged.gist.id else { return judged.model }
+    return ConnectionRecord(like: judged.model, occurrence, moments: moments)
   }
 
   /// For keeping: its moments no longer hold on to their whole batch.
-  var detached: LazyRecord {
-    occurrence.map { LazyRecord(like: model, $0, moments: moments.map { $0 }[...]) } ?? self
-  }
+  var detached: LazyRecord { LazyRecord(of: judged, occurrence, moments: moments.map { $0 }[...]) }
 }

@@ -25,9 +25,10 @@ package struct ConnectionEncoder {
       write(lazy.record, to: &json)
       return output.write(draining: &json)
     }
-    let number = lazy.model.gist.id
+    let number = lazy.judged.gist.id
     while !templates.write(occurrence, moments: lazy.moments, ofCase: number, to: &output.text) {
-      addTemplate(of: lazy.model)
+      addTemplate(of: lazy.judged.model)
+      lazy.judged.releaseModel()
     }
     output.flushIfFull()
   }

@@ -2,15 +2,14 @@ import Evidence
 import Text
 import Wire
 
-/// A certificate that may stand in a path. It remembers whose signatures on it were checked.
+/// A certificate that may stand in a path. It remembers which of its signatures were checked.
 final class Link {
-  private static let rememberedIssuerLimit: Int = 8
-
   let x509: X509Certificate
   let signer: Signer
   /// What rules and reports see of it.
   private(set) var fields: Certificate
-  private var checkedIssuers: [(key: String, result: SignatureResult)] = []
+  /// By the SHA-256 of the signed certificate.
+  private var checked: RecentCache<String, SignatureResult> = RecentCache(capacity: 2048)
 
   /// Nil when the bytes are no certificate. A root's own signature is never checked.
   init?(der: [UInt8], isRoot: Bool = false, services: any TrustServices) {
@@ -23,13 +22,8 @@ final class Link {
   }
 
   func signature(by issuer: Link) -> SignatureResult {
-    if let known = checkedIssuers.first(where: { $0.key == issuer.fields.spki }) {
-      return known.result
-    }
-    let result = issuer.signer.check(x509.signed)
-    if checkedIssuers.count == Self.rememberedIssuerLimit { checkedIssuers.removeLast() }
-    checkedIssuers.append((issuer.fields.spki, result))
-    return result
+    let signer = issuer.signer
+    return issuer.checked.value(for: fields.sha256) { signer.check(x509.signed) }
   }
 
   /// Whether both stand for one CA, whoever issued them.

@@ -90,7 +90,7 @@ private func reportSeeds() throws -> [Bytes] {
     let whole = try Samples.judge(path)
     return whole.records.prefix(path.includes("demo") ? .max : 1).map { record in
       var runSummary = RunSummary()
-      runSummary.count(record)
+      runSummary.count(record.gist)
       runSummary.inputs = whole.runSummary.inputs
       runSummary.warnings = [Warning("nothing-to-judge", "a: b; c: d", file: "a")]
       return Written.json {
