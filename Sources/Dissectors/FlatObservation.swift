@@ -62,7 +62,8 @@ package struct FlatObservation: ~Copyable, Sendable {
   /// Whether the two differ only in their occurrences and in the moments of their steps.
   package borrowing func isSameCase(as other: borrowing FlatObservation) -> Bool {
     guard outline == other.outline else { return false }
-    return steps.count < Ladder.length || steps.map(Ladder.rung) == other.steps.map(Ladder.rung)
+    return steps.count < Ladder.length
+      || steps.elementsEqual(other.steps) { Ladder.rung($0) == Ladder.rung($1) }
   }
 
   /// Takes in what most often tells cases apart.

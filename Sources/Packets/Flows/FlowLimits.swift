@@ -6,6 +6,8 @@ package enum FlowLimits {
   package static let activeCount: Int = 65_536
   /// Flows already reported, remembered so that their later packets are passed over.
   package static let finishedCount: Int = 131_072
+  /// Closed flows, which are remembered for a straggler's sake.
+  package static let closedCount: Int = 131_072
   /// Partial messages and early segments, over all flows.
   package static let bufferedBytes: Int = 48 << 20
   /// Early bytes that one direction may hold before its gap is taken for lost.

@@ -39,7 +39,7 @@ extension FlowTracker {
     _ segment: TCPSegment, _ payload: ByteReader, of key: FlowKey, at known: Int?,
     sourceIsLower: Bool
   ) {
-    var found = known
+    var found = known ?? recall(key)
     if let index = found, opensNewConnection(segment, payload, sourceIsLower, at: index) {
       discard(index)
       found = nil

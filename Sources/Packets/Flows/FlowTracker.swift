@@ -10,6 +10,7 @@ package final class FlowTracker {
 
   let catalog: any ProtocolCatalog
   var table: FlowTable = FlowTable()
+  private var closed: ClosedFlows = ClosedFlows()
   private(set) var moment: Moment = Moment(frame: 0, time: .epoch)
   private(set) var owner: Owner?
   private var captureClock: CaptureClock = CaptureClock()
@@ -97,10 +98,23 @@ package final class FlowTracker {
     {
       forget(oldest)
     }
+    // The latest few stay, for their last acknowledgements.
+    while table.count(in: .closed) > 128, let oldest = table.oldest(in: .closed) {
+      closed.add(table[oldest])
+      table.remove(oldest)
+    }
     flowCount += 1
     let entry = FlowTable.Entry(
       key: key, initiatorIsLower: initiatorIsLower, id: flowCount, opened: moment)
     return table.insert(entry, clock: clock)
+  }
+
+  /// Puts a closed flow back into the table.
+  func recall(_ key: FlowKey) -> Int? {
+    guard let entry = closed.take(key) else { return nil }
+    let index = table.insert(entry, clock: clock)
+    table.move(index, to: .closed, clock: clock)
+    return index
   }
 
   func activate(_ index: Int, _ transport: Transport, isResumed: Bool = false) {
@@ -198,6 +212,7 @@ package final class FlowTracker {
     expire(.active, idleMicroseconds: FlowLimits.handshakeIdleSeconds * 1_000_000)
     expire(.finished, idleMicroseconds: FlowLimits.finishedIdleSeconds * 1_000_000)
     expire(.closed, idleMicroseconds: FlowLimits.closedIdleSeconds * 1_000_000)
+    closed.forget(lastSeenBefore: clock - FlowLimits.closedIdleSeconds * 1_000_000)
   }
 
   private func expire(_ stage: FlowTable.Stage, idleMicroseconds: Int) {

@@ -66,7 +66,7 @@ final class CaseJudge {
 
   private func put(_ new: Case, in index: Int, id: Int) {
     while slots.count <= index { slots.append(nil) }
-    slots[index] = slot(for: new) { [maker] in maker.record(of: new, id: id, later: nil) }
+    slots[index] = slot(index, for: new) { [maker] in maker.record(of: new, id: id, later: nil) }
   }
 
   private func judged(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
@@ -74,18 +74,18 @@ final class CaseJudge {
   {
     guard let old = slots[index] else { preconditionFailure("a slot with no case") }
     if old.seconds.contains(occurrence.opened.time.seconds) { return old.judged }
-    let new = slot(for: old.known) { [maker, known = old.known, moments = Array(moments)] in
+    let new = slot(index, for: old.known) { [maker, known = old.known, moments = Array(moments)] in
       maker.record(of: known, id: occurrence.id, later: (occurrence, moments))
     }
     slots[index] = new
     return new.judged
   }
 
-  private func slot(for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot {
+  private func slot(_ index: Int, for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot {
     let model = judge()
     return Slot(
       seconds: Facts.secondsOfEqualTime(as: model.observation),
-      judged: JudgedCase(model, judgeAgain: judge), known: known)
+      judged: JudgedCase(model, slot: index, judgeAgain: judge), known: known)
   }
 }
 

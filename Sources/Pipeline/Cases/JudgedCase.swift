@@ -1,11 +1,14 @@
 /// A case that has been judged, by way of one of its connections.
 package final class JudgedCase {
   package let gist: ConnectionRecord.Gist
+  /// Small, and shared only with cases that come seldom or have had their day.
+  package let slot: Int
   private var kept: ConnectionRecord?
   private let judgeAgain: (() -> ConnectionRecord)?
 
-  init(_ model: ConnectionRecord, judgeAgain: (() -> ConnectionRecord)? = nil) {
+  init(_ model: ConnectionRecord, slot: Int = 0, judgeAgain: (() -> ConnectionRecord)? = nil) {
     gist = model.gist
+    self.slot = slot
     kept = model
     self.judgeAgain = judgeAgain
   }

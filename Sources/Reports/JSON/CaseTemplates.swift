@@ -1,4 +1,5 @@
 import Evidence
+import Pipeline
 import Text
 import Wire
 
@@ -49,13 +50,13 @@ struct CaseTemplates {
   /// Where a piece with this hash starts.
   private var starts: [QuickKey<UInt64>: Int32] = [:]
   private var parts: [Part] = []
-  private var partsByCase: [QuickKey<UInt64>: Range<Int>] = [:]
+  private var bySlot: [(id: Int, parts: Range<Int32>)?] = []
 
   var isFull: Bool {
-    text.count + 16 * parts.count + 64 * (starts.count + partsByCase.count) > Self.byteLimit
+    text.count + 16 * parts.count + 64 * starts.count > Self.byteLimit
   }
 
-  mutating func add(_ written: ByteReader, marks: Marks, forCase number: Int) {
+  mutating func add(_ written: ByteReader, marks: Marks, for judged: JudgedCase) {
     // Pages that are never written take no memory, whereas growing would leave copies behind.
     if parts.count > 1024 {
       text.reserveCapacity(Self.byteLimit)
@@ -68,18 +69,20 @@ struct CaseTemplates {
       position = bytes.upperBound
     }
     add(written.dropFirst(position), before: .nothing)
-    partsByCase[QuickKey(hash: UInt64(number))] = first..<parts.count
+    while bySlot.count <= judged.slot { bySlot.append(nil) }
+    bySlot[judged.slot] = (judged.gist.id, Int32(first)..<Int32(parts.count))
   }
 
   /// Returns false, having written nothing, unless the case has been added.
   func write(
-    _ occurrence: Occurrence, moments: ArraySlice<Moment>, ofCase number: Int,
+    _ occurrence: Occurrence, moments: ArraySlice<Moment>, of judged: JudgedCase,
     to output: inout TextBuffer
   ) -> Bool {
-    guard let range = partsByCase[QuickKey(hash: UInt64(number))] else { return false }
+    guard judged.slot < bySlot.count, let (id, range) = bySlot[judged.slot], id == judged.gist.id
+    else { return false }
     let first = moments.startIndex
     text.withReader { text in
-      for part in parts[range] {
+      for part in parts[Int(range.lowerBound)..<Int(range.upperBound)] {
         output.write(first: Int(part.count), of: text.dropFirst(Int(part.start)))
         switch part.gap {
         case .id: output.write(occurrence.id)

@@ -25,20 +25,19 @@ package struct ConnectionEncoder {
       write(lazy.record, to: &json)
       return output.write(draining: &json)
     }
-    let number = lazy.judged.gist.id
-    while !templates.write(occurrence, moments: lazy.moments, ofCase: number, to: &output.text) {
-      addTemplate(of: lazy.judged.model)
-      lazy.judged.releaseModel()
+    while !templates.write(occurrence, moments: lazy.moments, of: lazy.judged, to: &output.text) {
+      addTemplate(of: lazy.judged)
     }
     output.flushIfFull()
   }
 
-  private mutating func addTemplate(of model: ConnectionRecord) {
+  private mutating func addTemplate(of judged: JudgedCase) {
     if templates.isFull { templates = CaseTemplates() }
     var marks = CaseTemplates.Marks()
     var json = JSONWriter()
-    model.write(to: &json, marks: &marks)
-    json.takeBytes().withReader { templates.add($0, marks: marks, forCase: model.gist.id) }
+    judged.model.write(to: &json, marks: &marks)
+    json.takeBytes().withReader { templates.add($0, marks: marks, for: judged) }
+    judged.releaseModel()
   }
 }
 
