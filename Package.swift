@@ -53,7 +53,9 @@ let synthetic: [Target.Dependency] =
 // Apple's ncurses takes UTF-8 as it is. Elsewhere that needs the wide library, which has another name,
 // and libarchive is loaded only when it is first used.
 #if os(macOS)
-  let archiveTargets: [Target] = [library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"])]
+  let archiveTargets: [Target] = [
+    library("CArchive", pkgConfig: "libarchive", brew: ["libarchive"])
+  ]
   let cursesFolder: String = "Sources/SystemLibraries/CCurses/macOS"
 #else
   let archiveTargets: [Target] = [library("CArchive"), .target(name: "CArchiveLoader")]

@@ -3,7 +3,7 @@ import Evidence
 
 /// One judged connection.
 package final class ConnectionRecord: Sendable {
-  /// What is asked of every connection of a case. 
+  /// What is asked of every connection of a case.
   package struct Gist: Sendable {
     package let id: Int
     let verdict: Verdict

@@ -61,7 +61,8 @@ struct PreferenceResolver {
   }
 
   private mutating func settle(_ record: LazyRecord) -> LazyRecord? {
-    guard record.judged.gist.isUnconfirmed, let server = server(of: record.judged.model.observation),
+    guard record.judged.gist.isUnconfirmed,
+      let server = server(of: record.judged.model.observation),
       let answer = answers.value(for: server)
     else { return nil }
     var observation = record.record.observation

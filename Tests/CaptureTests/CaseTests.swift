@@ -60,8 +60,12 @@ import Wire
         [.client(TLS.records(hello))], client: endpoint("192.0.2.2", UInt16(index + 1)))
     }
     let reading = try Reading(segments.map { Packet($0.ip) })
-    #expect(reading.records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
-    #expect(reading.lazyRecords.map { $0.occurrence?.id != $0.judged.gist.id } == [false, true, true, false])
+    #expect(
+      reading.records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
+    #expect(
+      reading.lazyRecords.map { $0.occurrence?.id != $0.judged.gist.id } == [
+        false, true, true, false,
+      ])
   }
 
   @Test func manyHostsAreEachJudgedAsThemselves() throws {

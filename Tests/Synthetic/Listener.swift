@@ -36,7 +36,8 @@ package final class Listener: CaptureSink {
     observer.keyLog.add(keyLog)
     decoder = PacketDecoder(flows: FlowTracker(catalog: observer))
     observer.emit = { [sink] in
-      sink.connections.append(Connection(observation: $0.observation, certificates: $0.outline.chain?.certificates))
+      sink.connections.append(
+        Connection(observation: $0.observation, certificates: $0.outline.chain?.certificates))
     }
   }
 

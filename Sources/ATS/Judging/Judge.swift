@@ -130,6 +130,7 @@ extension Observation {
   /// The message that shows a finding, or else the nearest that was captured.
   package func step(showing finding: Finding) -> Step? {
     guard let kind = finding.shownBy else { return nil }
-    return firstStep(kind, from: finding.sender) ?? firstStep(.serverHello, from: .server) ?? steps.first
+    return firstStep(kind, from: finding.sender) ?? firstStep(.serverHello, from: .server)
+      ?? steps.first
   }
 }

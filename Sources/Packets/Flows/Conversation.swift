@@ -57,7 +57,7 @@ final class Conversation {
   }
 
   var bufferedByteCount: Int {
-    forward.bufferedByteCount + backward.bufferedByteCount 
+    forward.bufferedByteCount + backward.bufferedByteCount
       + (stream?.bufferedByteCount ?? datagrams?.bufferedByteCount ?? 0)
   }
 

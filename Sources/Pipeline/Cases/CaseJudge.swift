@@ -81,7 +81,8 @@ final class CaseJudge {
     return new.judged
   }
 
-  private func slot(_ index: Int, for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot {
+  private func slot(_ index: Int, for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot
+  {
     let model = judge()
     return Slot(
       seconds: Facts.secondsOfEqualTime(as: model.observation),

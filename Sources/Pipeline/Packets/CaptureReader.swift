@@ -38,7 +38,9 @@ final class CaptureReader: CaptureSink {
     sink.progress = source.progress
     sink.isLive = source.isLive
     observer.emit = { [secrets] observation in
-      guard sink.add(observation), let fit = SecretTally.Fit(of: observation.outline) else { return }
+      guard sink.add(observation), let fit = SecretTally.Fit(of: observation.outline) else {
+        return
+      }
       secrets.count(fit)
     }
     observer.isOfInterest = {

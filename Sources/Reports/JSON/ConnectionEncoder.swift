@@ -43,14 +43,15 @@ package struct ConnectionEncoder {
 
 extension ConnectionRecord {
   /// Every value that comes from the occurrence or from a step's moment goes through `marks`.
-  fileprivate func write(to json: inout JSONWriter, marks: inout CaseTemplates.Marks)
-  {
+  fileprivate func write(to json: inout JSONWriter, marks: inout CaseTemplates.Marks) {
     json.object { json in
       marks.member("id", observation.id, as: .id, to: &json)
       json.member("file", file)
       marks.member("frame", observation.frame, as: .frame, to: &json)
       marks.member("time", observation.time, as: .time, to: &json)
-      if observation.account == nil { json.member("transport", word: observation.transport.rawValue) }
+      if observation.account == nil {
+        json.member("transport", word: observation.transport.rawValue)
+      }
       json.member("protocol", word: observation.kind.rawValue)
       if let client = observation.shownClient {
         json.object("client") { json in

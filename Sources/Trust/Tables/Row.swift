@@ -16,7 +16,8 @@ struct Row {
   subscript(column: Int) -> String {
     var rest = bytes
     for _ in 0..<column { rest = rest.firstIndex(of: Self.tab).map { rest[($0 + 1)...] } ?? [] }
-    return String(decoding: rest[..<(rest.firstIndex(of: Self.tab) ?? rest.endIndex)], as: UTF8.self)
+    return String(
+      decoding: rest[..<(rest.firstIndex(of: Self.tab) ?? rest.endIndex)], as: UTF8.self)
   }
 
   private static var tab: UInt8 { UInt8(ascii: "\t") }
