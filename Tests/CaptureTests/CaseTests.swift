@@ -40,6 +40,8 @@ import Wire
     }
     #expect(reading.lazyRecords.contains { $0.occurrence?.id != $0.judged.gist.id })
     #expect(json(of: reading.lazyRecords) == json(of: fresh))
+    // By now the encoder has let most records go, so these are made again.
+    #expect(json(of: reading.lazyRecords.map { LazyRecord($0.record) }) == json(of: fresh))
   }
 
   @Test func aCertificateCanExpireBetweenTwoConnections() throws {
@@ -66,6 +68,21 @@ import Wire
       reading.lazyRecords.map { $0.occurrence?.id != $0.judged.gist.id } == [
         false, true, true, false,
       ])
+  }
+
+  @Test(arguments: [2, 11, 12, 13, 40]) func aLastStepAloneMakesAnotherCase(stepCount: Int) throws {
+    let lastAlerts: [UInt8] = [90, 100, 90]
+    let segments = lastAlerts.enumerated().flatMap { index, last in
+      let alerts = (Array(repeating: 112, count: stepCount - 2) + [last]).flatMap {
+        [21, 3, 3, 0, 2, 1, $0] as Bytes
+      }
+      return exchange(
+        [.client(TLS.records(TLS.clientHello())), .server(alerts)],
+        client: endpoint("192.0.2.2", UInt16(index + 1)))
+    }
+    let reading = try Reading(segments.map { Packet($0.ip) })
+    #expect(reading.records.map { $0.observation.steps.last?.alert?.rawValue } == lastAlerts)
+    #expect(reading.lazyRecords.map(\.judged.gist.id) == [1, 2, 1])
   }
 
   @Test func manyHostsAreEachJudgedAsThemselves() throws {

@@ -59,6 +59,36 @@ import Wire
     #expect(transcript.decoder.flows.evictedCount == 0)
   }
 
+  /// Opens and closes a connection from each of `sources`, with one byte in between.
+  private func openAndClose(_ transcript: Transcript, sources: Range<Int>, second: Int = 0) {
+    for source in sources {
+      let client = endpoint("10.\(source >> 16).\(source >> 8 & 255).\(source & 255)", 50000)
+      transcript.feed(
+        exchange([.client(utf8("a")), .clientCloses, .serverCloses], client: client), second: second
+      )
+    }
+  }
+
+  @Test(arguments: [
+    (second: 0, isKnown: true), (second: 4, isKnown: true), (second: 20, isKnown: false),
+  ])
+  func knowsAStragglerAmongManyClosedFlows(second: Int, isKnown: Bool) {
+    let transcript = Transcript()
+    openAndClose(transcript, sources: 0..<3000)
+    for step in 0...second { transcript.feed([Segment(flags: .reset)], second: step) }
+    openAndClose(transcript, sources: 3000..<5000, second: second)
+    #expect(transcript.concluded.count == 5000)
+    // Twice over, so that each is put away again after it was recalled.
+    for _ in 0..<(isKnown ? 2 : 1) {
+      for source in 0..<3000 {
+        let client = endpoint("10.0.\(source >> 8).\(source & 255)", 50000)
+        transcript.feed([Segment(utf8("a"), from: client, sequence: 1001)], second: second)
+      }
+      transcript.feed([Segment(flags: .syn)], second: second)
+    }
+    #expect(transcript.decoder.flows.flowCount == (isKnown ? 5001 : 8001))
+  }
+
   @Test func evictsWhenTooManyBytesAreHeld() {
     let transcript = Transcript()
     let count = FlowLimits.bufferedBytes / 32_000 + 10

@@ -13,7 +13,7 @@ extension Command {
   static let check: Command = Command(
     name: "check", operands: "FILE...", summary: "Fail only on what is worse than a baseline.",
     details:
-      "A FILE is a capture, a JSON report, a folder of them, or - for standard input. Worse is a newly failing host or rule, a newly needed exception, a lower TLS version, forward secrecy lost, a --plist that allows more, or an entry past its expiry date. --os defaults to the baseline's. Reports keep their verdicts unless --plist, --os, --assume or --probe is given.",
+      "A FILE is anything that read takes. Worse is a newly failing host or rule, a newly needed exception, a lower TLS version, forward secrecy lost, a --plist that allows more, or an entry past its expiry date. --os defaults to the baseline's. Reports keep their verdicts unless --plist, --os, --assume or --probe is given.",
     options: [.baseline, .against, .update, .failOnNewHost] + Option.policy + Option.traffic
       + Option.probing
       + [.strict]

@@ -4,7 +4,7 @@ import Wire
 /// Flows that have closed, remembered so that a straggling packet is not taken for a new flow.
 ///
 /// Almost none is looked at again, and in the flow table they would crowd the processor's cache. So
-/// they are written in order round a ring, and are forgotten by moving the ring's start.
+/// they are numbered and written in order, and forgetting one only moves the start of that queue.
 struct ClosedFlows {
   /// What only a flow that may be read again needs.
   private final class Watched {
@@ -29,36 +29,44 @@ struct ClosedFlows {
     var initiatorIsLower: Bool
     var wasRecognised: Bool
     var isTaken: Bool = false
-    /// The number of the record before it in its bucket.
-    var previous: UInt32 = 0
     var initiatorStart: SequenceNumber?
     var hasSYN: (initiator: Bool, responder: Bool)
     var responderStart: SequenceNumber?
+    /// The number of the record before it in its bucket.
+    var previous: UInt32 = 0
   }
 
   private struct Bucket {
-    var latest: UInt32 = .max
+    var latest: UInt32
     /// A bit from the hash of each of its records, so that most searches read none.
     var marks: UInt32 = 0
   }
 
+  private static var blockSize: Int { 512 }
+
   private let hasher: QuickHash = QuickHash()
-  /// Each lies at its number, modulo the count of buckets.
-  private var records: [Record?] = []
+  /// The queue, in blocks, so that it is never copied. The first block holds the oldest record.
+  private var blocks: [[Record]] = []
   private var buckets: [Bucket] = []
   private var oldest: UInt32 = 0
   private var count: Int = 0
 
   mutating func add(_ entry: borrowing FlowTable.Entry) {
     if count == FlowLimits.closedCount { forgetOldest() }
-    if count == buckets.count { grow() }
+    if count == buckets.count { addBuckets() }
     var record = Record(
       lastSeen: entry.lastSeen, opened: entry.opened.time, key: entry.key,
       initiatorIsLower: entry.initiatorIsLower, wasRecognised: entry.wasRecognised,
       initiatorStart: entry.initiatorStart, hasSYN: entry.hasSYN,
       responderStart: entry.responderStart)
     if case .nothing = entry.watch {} else { record.watched = Watched(entry) }
-    append(record)
+    record.previous = link(oldest &+ UInt32(count), for: entry.key)
+    if blocks.last?.count ?? Self.blockSize == Self.blockSize {
+      blocks.append([])
+      blocks[blocks.count - 1].reserveCapacity(Self.blockSize)
+    }
+    blocks[blocks.count - 1].append(record)
+    count += 1
   }
 
   /// Gives a flow back, and forgets it.
@@ -68,10 +76,11 @@ struct ClosedFlows {
     let bucket = buckets[place(hash)]
     guard bucket.marks & Self.mark(hash) != 0 else { return nil }
     var number = bucket.latest
-    while isKept(number), let record = records[place(Int(number))] {
+    while isKept(number) {
+      let record = self[number]
       if record.key == key {
         guard !record.isTaken else { return nil }
-        records[place(Int(number))]?.isTaken = true
+        self[number].isTaken = true
         return Self.entry(from: record)
       }
       number = record.previous
@@ -80,39 +89,42 @@ struct ClosedFlows {
   }
 
   mutating func forget(lastSeenBefore clock: Int) {
-    while count > 0, records[place(Int(oldest))]?.lastSeen ?? .min < clock { forgetOldest() }
+    while count > 0, self[oldest].lastSeen < clock { forgetOldest() }
   }
 
   private mutating func forgetOldest() {
     oldest &+= 1
     count -= 1
+    if Int(oldest).isMultiple(of: Self.blockSize) { blocks.removeFirst() }
   }
 
-  private mutating func append(_ record: consuming Record) {
-    let number = oldest &+ UInt32(count)
-    let hash = record.key.hash(with: hasher)
+  /// Makes a record the latest of its bucket, and returns the number of the one before it.
+  private mutating func link(_ number: UInt32, for key: FlowKey) -> UInt32 {
+    let hash = key.hash(with: hasher)
     var bucket = buckets[place(hash)]
     if !isKept(bucket.latest) { bucket = Bucket(latest: oldest &- 1) }
-    record.previous = bucket.latest
-    records[place(Int(number))] = record
     buckets[place(hash)] = Bucket(latest: number, marks: bucket.marks | Self.mark(hash))
-    count += 1
+    return bucket.latest
   }
 
-  private mutating func grow() {
-    let size = max(2 * buckets.count, 256)
-    let old = exchange(&records, with: Array(repeating: nil, count: size))
-    let start = Int(oldest)
-    buckets = Array(repeating: Bucket(), count: size)
-    oldest = 0
-    count = 0
-    for offset in old.indices {
-      if let record = old[(start + offset) % old.count] { append(record) }
+  private mutating func addBuckets() {
+    buckets = Array(repeating: Bucket(latest: oldest &- 1), count: max(2 * buckets.count, 256))
+    for number in (0..<count).lazy.map({ [oldest] in oldest &+ UInt32($0) }) {
+      self[number].previous = link(number, for: self[number].key)
     }
   }
 
+  private subscript(number: UInt32) -> Record {
+    get { blocks[block(of: number)][Int(number) % Self.blockSize] }
+    set { blocks[block(of: number)][Int(number) % Self.blockSize] = newValue }
+  }
+
+  private func block(of number: UInt32) -> Int {
+    (Int(oldest) % Self.blockSize + Int(number &- oldest)) / Self.blockSize
+  }
+
   private func isKept(_ number: UInt32) -> Bool { number &- oldest < count }
-  private func place(_ number: Int) -> Int { number & (buckets.count &- 1) }
+  private func place(_ hash: Int) -> Int { hash & (buckets.count &- 1) }
   private static func mark(_ hash: Int) -> UInt32 { 1 &<< UInt32(truncatingIfNeeded: hash >> 32) }
 
   private static func entry(from record: Record) -> FlowTable.Entry {

@@ -106,7 +106,7 @@ struct FlowTable: ~Copyable {
     let index = Self.index(firstFree) ?? entryCount
     if index == entryCount {
       if entryCount == capacity { grow() }
-      if 4 * entryCount == buckets.count { addBuckets() }
+      if 2 * entryCount == buckets.count { addBuckets() }
       (entries + index).initialize(to: entry)
       entryCount += 1
     } else {

@@ -189,9 +189,11 @@ extension Digest.Item {
   /// The plist's line where the finding has one, and else the capture's frame.
   mutating func locate(_ finding: Finding, capture: String, plist: String?) {
     if let plist, finding.line != nil {
-      (file, line) = (plist, finding.line)
+      file = plist
+      line = finding.line
     } else {
-      (file, frame) = (capture, finding.frame)
+      file = capture
+      frame = finding.frame
     }
   }
 }
