@@ -15,6 +15,7 @@ package final class Recorder: CaptureSink, @unchecked Sendable {
 
   package init(path: String, inputs: [String]) throws(InputError) {
     file = try OutputFile(path: path, inputs: inputs)
+    try file.checkReplacesNoInput()
     writer.begin(in: &buffer)
     pause()
     try file.commit()

@@ -57,6 +57,7 @@ package enum Files {
   {
     let descriptor = try openForReading(path)
     defer { close(descriptor) }
+    ReadFiles.add(descriptor)
     var bytes: [UInt8] = []
     var chunk = [UInt8](repeating: 0, count: 65_536)
     while true {

@@ -20,7 +20,7 @@ package final class OutputFile {
     let kind = Files.kind(of: path)
     guard kind != .folder else { throw InputError("is a folder, not a file", in: path) }
     if kind == .file, inputs.contains(where: { Files.isSameFile($0, path) }) {
-      throw InputError("is also an input, and would be overwritten", in: path)
+      throw Self.overwriting(path)
     }
     // Devices, pipes and the descriptors under /dev cannot be replaced, only written to.
     guard kind != .other, !path.hasPrefix("/dev/fd/"), !path.hasPrefix("/dev/std") else {
@@ -71,6 +71,15 @@ package final class OutputFile {
       throw InputError("cannot be written: \(System.errorText())", in: name)
     }
     pending = nil
+  }
+
+  /// For output that is no new version of something read: refuses to take the place of such a file.
+  package func checkReplacesNoInput() throws(InputError) {
+    if let pending, ReadFiles.contains(pending.target) { throw Self.overwriting(name) }
+  }
+
+  private static func overwriting(_ path: String) -> InputError {
+    InputError("is also an input, and would be overwritten", in: path)
   }
 
   /// Cuts off a write that only partly fitted.

@@ -5,10 +5,13 @@ extension String {
   /// The text with U+034F, which is invisible, put into each longer run of combining marks, as in
   /// UAX #15 §13. Swift takes quadratic time to compare or hash one run.
   package var streamSafe: String {
-    // Every mark is U+0300 or above, so it takes two bytes or more and starts with 0xCC or above.
-    guard utf8.count > 2 * Self.markRunLimit, utf8.contains(where: { $0 >= 0xCC }) else {
-      return self
+    // A mark takes two bytes or more, and none of them is ASCII.
+    var byteRun = 0
+    let mayHaveLongRun = utf8.contains { byte in
+      byteRun = byte < 0x80 ? 0 : byteRun + 1
+      return byteRun > 2 * Self.markRunLimit
     }
+    guard mayHaveLongRun else { return self }
     let joiner: Unicode.Scalar = "\u{34F}"
     var text = ""
     var run = 0

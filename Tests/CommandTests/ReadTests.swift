@@ -188,6 +188,35 @@ import Testing
     #expect(try contents(path) == original)
   }
 
+  @Test(arguments: [
+    ("audit .", "A.xcodeproj/project.pbxproj"), ("audit A.xcodeproj", "A.xcconfig"),
+    ("read a.pcap --plist A.xcodeproj", "A.xcconfig"),
+    ("read a.pcap --ca-file roots", "roots/ca.pem"),
+  ])
+  func refusesToOverwriteWhatAnInputLeadsTo(command: String, path: String) throws {
+    let project = """
+      { rootObject = P; objects = {
+        P = { isa = PBXProject; targets = (T); buildConfigurationList = L; mainGroup = G; };
+        G = { isa = PBXGroup; children = (F); sourceTree = "<group>"; };
+        F = { isa = PBXFileReference; path = A.xcconfig; sourceTree = "<group>"; };
+        T = { isa = PBXNativeTarget; name = A; buildConfigurationList = L;
+          productType = "com.apple.product-type.application"; };
+        L = { isa = XCConfigurationList; buildConfigurations = (C); };
+        C = { isa = XCBuildConfiguration; name = Release; baseConfigurationReference = F;
+          buildSettings = {}; };
+      }; }
+      """
+    try scratch.write("A.xcodeproj/project.pbxproj", Array(project.utf8))
+    try scratch.write("A.xcconfig", Array("INFOPLIST_FILE = Info.plist\n".utf8))
+    try scratch.write("Info.plist", contents(capture("demo.plist")))
+    try scratch.write("roots/ca.pem", contents(capture("ca.pem")))
+    try scratch.write("a.pcap", contents(capture("pass.pcap")))
+    let original = try contents(scratch[path])
+    let result = try shell("atscap \(command) -o \(path)", in: scratch.path)
+    #expect(result.status == 2 && result.errors.contains("is also an input"))
+    #expect(try contents(scratch[path]) == original)
+  }
+
   @Test(arguments: ["2>&-", "<&- >&- 2>&-"])
   func closedDescriptorsSpoilNoOutput(closing: String) throws {
     let command = "atscap suggest '\(capture("demo.pcapng"))'"

@@ -11,10 +11,11 @@ struct Destination {
   let terminalWidth: Int?
   private let file: OutputFile
 
-  /// `alsoRead` names inputs that the arguments do not, such as the files in a folder.
+  /// `alsoRead` names inputs that the arguments do not, such as the captures in a folder.
   init(_ arguments: Arguments, alsoRead: [String] = []) throws(InputError) {
     let file = try OutputFile(
       path: arguments.value(.output), inputs: arguments.inputPaths + alsoRead)
+    try file.checkReplacesNoInput()
     self.file = file
     let isTerminal = file.isTerminal
     terminalWidth = Terminal.width(of: file.descriptor)
@@ -55,6 +56,8 @@ struct Destination {
   /// Without this call an `--output` file is left as it was.
   func commit() throws(InputError) {
     output.flush()
+    // Some files, such as roots, are read only when they are needed.
+    try file.checkReplacesNoInput()
     try file.commit()
   }
 }

@@ -95,7 +95,9 @@ package final class TextReporter: ConnectionReporter {
     let all =
       unselected > 0 || isSelecting
       ? counted(runSummary.connectionCount + unselected, "connection") : judged
-    page.paragraph("\(runSummary.subject): \(Self.duration(milliseconds)), \(all).")
+    let hasNoTimes = runSummary.inputs.allSatisfy { $0.evidence != nil && $0.start == nil }
+    let span = hasNoTimes ? "" : Self.duration(milliseconds) + ", "
+    page.paragraph("\(runSummary.subject): \(span)\(all).")
     page.paragraph("Policy: \(policy.caption).")
     guard unselected > 0 || isSelecting else { return }
     let others =
