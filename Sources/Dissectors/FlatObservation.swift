@@ -71,7 +71,10 @@ package struct FlatObservation: ~Copyable, Sendable {
     func address(_ object: AnyObject?) -> UInt64 {
       object.map { UInt64(UInt(bitPattern: ObjectIdentifier($0))) } ?? 0
     }
-    let ladder = outline.ladder.hash ^ UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
+    var ladder = outline.ladder.hash ^ UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
+    for step in steps.dropFirst(Ladder.length) {
+      ladder = ladder &* 61 &+ UInt64(Ladder.rung(step))
+    }
     let name = hasher.hash(outline.serverName ?? outline.request?.host ?? outline.tunnel?.host)
     let ends = hasher.mix(name, hasher.hash(outline.server))
     return hasher.mix(ends ^ ladder, hasher.mix(address(outline.offer), address(outline.chain)))

@@ -31,9 +31,10 @@ final class Roots {
   }
 
   /// The roots of one name.
-  private enum Shelf {
-    case unread([(der: [UInt8], origin: Origin)])
-    case read([Anchor])
+  private struct Shelf {
+    var unread: [(der: [UInt8], origin: Origin)] = []
+    /// Nil until they have been read.
+    var anchors: [Anchor]?
   }
 
   private let services: any TrustServices
@@ -81,15 +82,12 @@ final class Roots {
   private func read(_ name: DistinguishedName, in shelves: inout [DistinguishedName.Key: Shelf])
     -> [Anchor]
   {
-    switch shelves[name.key] {
-    case nil: return []
-    case .read(let anchors): return anchors
-    case .unread(let roots):
-      var seen: Set<[UInt8]> = []
-      let anchors = roots.filter { seen.insert($0.der).inserted }.compactMap(anchor)
-      shelves[name.key] = .read(anchors)
-      return anchors
-    }
+    guard let shelf = shelves[name.key] else { return [] }
+    if let anchors = shelf.anchors { return anchors }
+    var seen: Set<[UInt8]> = []
+    let anchors = shelf.unread.filter { seen.insert($0.der).inserted }.compactMap(anchor)
+    shelves[name.key] = Shelf(anchors: anchors)
+    return anchors
   }
 
   private func anchor(der: [UInt8], from origin: Origin) -> Anchor? {
@@ -121,10 +119,8 @@ final class Roots {
     _ roots: [[UInt8]], from origin: Origin, in shelves: inout [DistinguishedName.Key: Shelf]
   ) {
     for der in roots {
-      guard let name = try? der.withReader(X509Certificate.subjectKey),
-        case .unread(let others) = shelves[name] ?? .unread([])
-      else { continue }
-      shelves[name] = .unread(others + [(der, origin)])
+      guard let name = try? der.withReader(X509Certificate.subjectKey) else { continue }
+      shelves[name, default: Shelf()].unread.append((der, origin))
     }
   }
 }
