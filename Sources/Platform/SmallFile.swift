@@ -30,6 +30,8 @@ package struct SmallFile {
 
   /// The text in UTF-8, whichever encoding its byte-order mark names.
   package func utf8() throws(InputError) -> [UInt8] {
+    // Foundation leaks its buffer for an empty file.
+    guard !bytes.isEmpty else { return [] }
     let spooled = path == nil ? try spool() : nil
     defer { if let spooled { unlink(spooled) } }
     var encoding = String.Encoding.utf8

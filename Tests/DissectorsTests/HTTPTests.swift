@@ -52,6 +52,14 @@ import Wire
     #expect(tally(exchange([client(text)], server: endpoint("203.0.113.9", 80))) == .init())
   }
 
+  @Test(arguments: ["GET /\u{1}", "POST /a\u{0}b HTTP/1.1\r\n\r\n", "CONNECT \u{16}"])
+  func passesOverARequestLineWithAControlCharacter(line: String) {
+    let first = client("GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+    let last = client("GET / HTTP/1.1\r\nHost: b\r\n\r\n")
+    #expect(observe(exchange([first, client(line), last])).map(\.host.name) == ["a", "b"])
+    #expect(observe(exchange([.lost(first), client(line), last])).map(\.host.name) == ["b"])
+  }
+
   @Test func countsHTTPWhoseRequestWasMissed() {
     let turns = [.lost(client("GET / HTTP/1.1\r\n\r\n")), server("HTTP/1.1 200 OK\r\n\r\n")]
     #expect(tally(exchange(turns)).unjudgedHTTP == 1)

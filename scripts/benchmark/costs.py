@@ -32,8 +32,8 @@ class Cost(NamedTuple):
 # About a fifth above the measured costs, which vary with the compiler and the C library.
 BUDGETS = {
     "packet of a judged connection": Cost(0.01, 1_350),
-    "packet of mixed": Cost(0.55, 2_750),
-    "packet of quic": Cost(8, 23_000),
+    "packet of mixed": Cost(0.26, 2_400),
+    "packet of quic": Cost(7, 21_000),
 }
 REPEATS = 50_000
 

@@ -46,6 +46,11 @@ struct HTTPHeadReader {
     commonOpenings.contains { bytes.isPrefix(of: $0) }
   }
 
+  /// No start line has one. `receive` then takes nothing, since TLS may begin with these bytes.
+  static func hasControlCharacter(inFirstLineOf bytes: ByteReader) -> Bool {
+    bytes.withUnsafeBytes { $0.first { $0 < 0x20 && $0 != 0x0D } ?? 0x0A } != 0x0A
+  }
+
   /// Whether what was read is surely a request, even if it ends here.
   var isRequest: Bool {
     guard !hasStartLine else { return status == nil }
@@ -59,9 +64,7 @@ struct HTTPHeadReader {
     while !input.isEmpty {
       let end = input.firstIndex(of: 0x0A)
       let piece = input.prefix(end ?? input.count)
-      if !hasStartLine, piece.withUnsafeBytes({ $0.contains { $0 < 0x20 && $0 != 0x0D } }) {
-        return .notHTTP
-      }
+      if !hasStartLine, Self.hasControlCharacter(inFirstLineOf: piece) { return .notHTTP }
       line.append(bytes: piece)
       input = input.dropFirst(piece.count + 1)
       byteCount += piece.count + 1

@@ -231,7 +231,8 @@ final class Preamble {
     let mayBeRequest = (isLost || hasRequest) && !hasResponse && input.count >= segmentLength
     if HTTPHeadReader.beginsWithCommonMethod(input) {
       resemblesHTTP = true
-      if mayBeRequest {
+      // The head's reader would hand these bytes straight back.
+      if mayBeRequest, !HTTPHeadReader.hasControlCharacter(inFirstLineOf: input) {
         mode = .head
         return
       }
