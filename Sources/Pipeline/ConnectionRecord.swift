@@ -59,9 +59,10 @@ package final class ConnectionRecord: Sendable {
 }
 
 extension ConnectionRecord {
-  /// Whether the OS made the connection for itself, and not for an app.
+  /// Whether the OS made the connection for itself, and it is not what the user asked about.
   package var isSystem: Bool {
-    judgement.isOwnRequest || observation.owner.map(SystemProcess.isSystem) == true
+    judgement.isOwnRequest
+      || !judgement.isManagementAssumed && observation.owner.map(SystemProcess.isSystem) == true
   }
 
   package var failure: FailedHandshake? { FailedHandshake(observation, judged: judgement) }

@@ -155,8 +155,10 @@ package final class Pipeline {
     if !request.options.keepsRequests { observation.request?.details = nil }
     observation.id += builder.flowCount
     if request.judgesReportsAgain { return request.judges.record(observation, file: stored.file) }
+    var judgement = stored.judgement
+    judgement.isManagementAssumed = policy.isManagement
     return ConnectionRecord(
-      file: stored.file, observation: observation, judgement: stored.judgement,
+      file: stored.file, observation: observation, judgement: judgement,
       verdicts: stored.verdicts)
   }
 

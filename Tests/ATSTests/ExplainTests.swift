@@ -21,7 +21,7 @@ import Wire
       Verdict.allCases.map(\.rawValue), Rule.all.map(\.id), Key.allCases.map(\.rawValue),
       AuditRule.all.map(\.id), NoteTopic.allCases.map(\.rawValue),
       Warning.Kind.allCases.map(\.rawValue), ErrorCode.all.map { String($0.code) },
-      Assumptions.names, ["NSAppTransportSecurity"],
+      BaselineChange.Kind.allCases.map(\.rawValue), Assumptions.names, ["NSAppTransportSecurity"],
     ].flatMap(\.self)
     #expect(Reference.articles.map(\.id).sorted() == Set(names).sorted())
     #expect(names.map(outcome) == names)

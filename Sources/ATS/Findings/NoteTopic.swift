@@ -19,6 +19,7 @@ package enum NoteTopic: String, CaseIterable, Sendable {
   case exception, https, addresses
   case management = "management-readiness"
   case largeHello = "large-hello"
+  case hostLimit = "host-limit"
 
   package var meaning: Wording {
     switch self {
@@ -51,6 +52,7 @@ package enum NoteTopic: String, CaseIterable, Sendable {
     case .addresses: "The probed host's addresses do not all answer alike, or were not all asked."
     case .management: "The probed server serves apps, but OS 27's device management would block it."
     case .largeHello: "The probed server answers only a hello without the large X25519MLKEM768 key."
+    case .hostLimit: "There are more hosts than this format lists. JSON, ndjson and CSV have all."
     case .https: "How the host of a probed http URL fares over https."
     }
   }

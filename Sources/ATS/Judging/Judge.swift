@@ -26,6 +26,7 @@ package struct Judge: Sendable {
   package func judge(_ observation: Observation) -> Judgement {
     var judgement = judge(Facts(observation))
     judgement.setFrames(from: observation)
+    judgement.isManagementAssumed = app.isManagement
     return judgement
   }
 

@@ -10,7 +10,7 @@ package struct BaselineChange: Sendable {
     case notSeen = "not-seen"
   }
 
-  package enum Kind: String, Sendable {
+  package enum Kind: String, CaseIterable, Sendable {
     case newFailure = "new-failure"
     case newException = "new-exception"
     case weakerSettings = "weaker-settings"

@@ -6,7 +6,7 @@ package struct Article: Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case verdict, rule, key, assumption
     case auditFinding = "audit-finding"
-    case note, warning
+    case note, warning, change
     case errorCode = "error-code"
 
     package var heading: String {
@@ -18,6 +18,7 @@ package struct Article: Sendable {
       case .auditFinding: "Audit findings"
       case .note: "Notes"
       case .warning: "Warnings"
+      case .change: "Changes against a baseline"
       case .errorCode: "Error codes"
       }
     }

@@ -16,7 +16,9 @@ package enum Reference {
       [.transportSecurity], Key.allCases.map(Article.init), Assumption.allCases.map(Article.init),
       AuditRule.all.map(Article.init),
       NoteTopic.allCases.map { Article(kind: .note, id: $0.rawValue, wording: $0.meaning) },
-      Warning.Kind.allCases.map(Article.init), ErrorCode.all.map(Article.init),
+      Warning.Kind.allCases.map(Article.init),
+      BaselineChange.Kind.allCases.compactMap(Article.init),
+      ErrorCode.all.map(Article.init),
     ].flatMap { (articles: [Article]) in articles }
 
   package static func match(_ word: String) -> Match {

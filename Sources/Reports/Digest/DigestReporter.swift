@@ -158,7 +158,7 @@ package final class DigestReporter: ConnectionReporter {
       name: "further hosts", result: worst.rawValue, standing: isFailure ? .failed : .open)
     subject.connectionCount = table.overflowCount
     var item = Digest.Item(
-      id: "host-limit", title: "More hosts than a report lists",
+      id: NoteTopic.hostLimit.rawValue, title: "More hosts than a report lists",
       level: isFailure ? .error : .warning,
       message:
         "\(counted(table.overflowCount, "connection")) to further hosts are over this report's limit.",

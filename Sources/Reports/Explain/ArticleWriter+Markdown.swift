@@ -57,7 +57,7 @@ extension ArticleWriter {
         "Where a rule does not say what the app can do: \(prose(Rule.onlyCode.lowercasingFirst))\n"
       return ([lead] + Rule.all.map(entry)).joined(separator: "\n")
     case .key: return keyTables
-    case .verdict, .assumption, .note:
+    case .verdict, .assumption, .note, .change:
       return table(["Name", "Meaning"], articles.map { [code($0.id), prose($0.wording.text)] })
     case .warning:
       let rows = articles.map {

@@ -104,7 +104,7 @@ struct HostTable {
     let key = Key(
       host: record.observation.hostLabel, port: record.observation.port,
       process: owner?.beneficiary?.name,
-      isSystem: record.judgement.isOwnRequest || owner.map(SystemProcess.isSystem) == true)
+      isSystem: separatesProcesses ? record.isSystem : record.judgement.isOwnRequest)
     guard let row = rowsByKey[key] ?? addRow(for: key, record) else {
       overflowCount += 1
       return

@@ -57,7 +57,7 @@ package final class TextReporter: ConnectionReporter {
     let groups = Dictionary(grouping: shown, by: \.process)
     let ports = Dictionary(
       grouping: runSummary.unreachablePorts.filter {
-        options.isVerbose || $0.owner.map(SystemProcess.isSystem) != true
+        options.isVerbose || policy.isManagement || $0.owner.map(SystemProcess.isSystem) != true
       }
     ) {
       options.processes.isEmpty ? $0.owner?.beneficiary?.name : nil
