@@ -1,3 +1,4 @@
+import ATS
 import AppBundle
 import Capture
 import Cryptography

@@ -67,6 +67,8 @@ package struct Judgement: Sendable {
 
   /// The connection's chain, with the path that was judged.
   package var chain: Chain?
+  /// Whether it was judged as device management, whose traffic is the system's own.
+  package var isManagementAssumed: Bool = false
 
   package init(verdict: Verdict, findings: [Finding], chain: Chain? = nil) {
     self.chain = chain
