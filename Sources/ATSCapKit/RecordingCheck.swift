@@ -20,8 +20,8 @@ public struct RecordingCheck: Sendable {
   public var plist: String?
   /// An OS version such as `ios18` or `macos15`. Nil means the newest that this release knows.
   public var os: String?
-  /// What only the app's code knows: `legacy-tls`, `trust-override`, `system-trust`, `web` or
-  /// `media`.
+  /// What only the app's code knows: `legacy-tls`, `trust-override`, `system-trust`, `web`,
+  /// `media` or `management`.
   public var assumptions: [String] = []
   /// PEM or DER files of roots to trust, as if the user had installed them.
   public var caFiles: [String] = []

@@ -97,6 +97,15 @@ import Wire
     #expect(CipherSuite.registered.contains(suite) == (suite != 0xEEEE))
   }
 
+  @Test func namesEveryPostQuantumGroup() {
+    let groups = (0...UInt16.max).map(NamedGroup.init(rawValue:)).filter(\.isPostQuantum)
+    #expect(
+      groups.map(\.description) == [
+        "MLKEM512", "MLKEM768", "MLKEM1024", "SecP256r1MLKEM768", "X25519MLKEM768",
+        "SecP384r1MLKEM1024", "X25519Kyber768Draft00",
+      ])
+  }
+
   @Test func namesOtherCodePoints() {
     #expect(
       ProtocolVersion.known.map(\.name)

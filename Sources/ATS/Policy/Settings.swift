@@ -59,6 +59,9 @@ package final class Settings: Sendable {
   /// The key whose presence cancels `NSAllowsArbitraryLoads` from iOS 10 on.
   package var cancellingKey: Setting<Bool>? { media ?? webContent ?? localNetworking }
 
+  /// Whether ATS is off, from iOS 10 on, for every host without an entry.
+  package var isOff: Bool { arbitraryLoads?.value == true && cancellingKey == nil }
+
   /// The key that turns ATS off for one API's loads.
   package func key(for api: Assumptions.API) -> Setting<Bool>? {
     switch api {

@@ -44,8 +44,8 @@ package struct RecordedHosts {
     guard !showsNothing || judgement.verdict != .undetermined, hasRoom(for: key) else {
       return
     }
-    let frame = observation.firstStep(.serverHello, from: .server)?.moment ?? observation.opened
-    let place = Place(capture: capture, frame: frame.frame, plist: plist)
+    let frame = observation.firstStep(.serverHello, from: .server)?.moment.frame
+    let place = Place(capture: capture, frame: frame ?? observation.frame, plist: plist)
     hosts[key, default: Summary(place: place)].add(observation, judgement: judgement, at: place)
   }
 }

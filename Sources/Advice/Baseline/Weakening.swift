@@ -131,10 +131,6 @@ private struct Demands {
   }
 }
 
-extension Settings {
-  fileprivate var isOff: Bool { arbitraryLoads?.value == true && cancellingKey == nil }
-}
-
 extension DomainKey {
   /// Hosts that stand for all that an entry with this key may cover.
   fileprivate var samples: [(host: Host, isSubdomain: Bool)] {

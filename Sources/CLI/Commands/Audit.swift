@@ -29,7 +29,7 @@ extension Command {
       (
         "atscap audit Demo.xcodeproj --baseline ats-settings.json", "Did any target gain a finding?"
       ),
-      ("atscap audit apps/ --format csv", "RecordedHosts a folder of apps."),
+      ("atscap audit apps/ --format csv", "Survey a folder of apps."),
     ]
   ) { arguments throws(InputError) in
     var run = try AuditRun(arguments)

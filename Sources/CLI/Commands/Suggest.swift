@@ -103,8 +103,7 @@ extension Command {
       causes.append(.programLeftOut(plist: program.path, executable: program.plist.executable))
     }
     for program in (traffic.judges.app?.components ?? []).dropFirst() {
-      let settings = Settings(program.plist.transportSecurity)
-      if settings.arbitraryLoads?.value == true, settings.cancellingKey == nil {
+      if Settings(program.plist.transportSecurity).isOff {
         causes.append(.programOptsOut(plist: program.path))
       }
     }

@@ -88,7 +88,8 @@ package final class DigestReporter: ConnectionReporter {
   private func subject(for rows: [HostTable.Row], isDetailed: Bool) -> Digest.Subject {
     let worst = rows[0]
     var subject = Digest.Subject(
-      name: worst.label, result: worst.verdict.rawValue, standing: standing(of: worst.verdict))
+      name: worst.label, result: worst.verdict.rawValue,
+      standing: Digest.Subject.Standing(worst.verdict, isStrict: isStrict))
     subject.connectionCount = rows.reduce(0) { $0 + $1.connectionCount }
     guard isDetailed else { return subject }
     var seen: Set<ItemKey> = []
@@ -153,7 +154,7 @@ package final class DigestReporter: ConnectionReporter {
   private func overflow(_ runSummary: RunSummary) -> Digest.Subject {
     let worst =
       Verdict.allCases.last { runSummary.count(of: $0) > listedCounts[$0] ?? 0 } ?? .undetermined
-    let isFailure = standing(of: worst) == .failed
+    let isFailure = Digest.Subject.Standing(worst, isStrict: isStrict) == .failed
     var subject = Digest.Subject(
       name: "further hosts", result: worst.rawValue, standing: isFailure ? .failed : .open)
     subject.connectionCount = table.overflowCount
@@ -168,13 +169,6 @@ package final class DigestReporter: ConnectionReporter {
     return subject
   }
 
-  private func standing(of verdict: Verdict) -> Digest.Subject.Standing {
-    switch verdict {
-    case .fail: .failed
-    case .undetermined: isStrict ? .failed : .open
-    case .pass, .excepted, .exempt: .passed
-    }
-  }
 }
 
 extension Digest.Item {

@@ -144,6 +144,16 @@ extension Digest {
   }
 }
 
+extension Digest.Subject.Standing {
+  init(_ verdict: Verdict, isStrict: Bool) {
+    switch verdict {
+    case .fail: self = .failed
+    case .undetermined: self = isStrict ? .failed : .open
+    case .pass, .excepted, .exempt: self = .passed
+    }
+  }
+}
+
 extension Digest.Item {
   init(_ warning: Warning, level: Level) {
     self.init(

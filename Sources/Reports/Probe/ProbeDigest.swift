@@ -48,13 +48,3 @@ extension ProbeReport: Report {
     return item
   }
 }
-
-extension Digest.Subject.Standing {
-  init(_ verdict: Verdict, isStrict: Bool) {
-    switch verdict {
-    case .fail: self = .failed
-    case .undetermined: self = isStrict ? .failed : .open
-    case .pass, .excepted, .exempt: self = .passed
-    }
-  }
-}

@@ -69,6 +69,13 @@ import Testing
     #expect(pem.status == 3 && pem.output.isEmpty && pem.errors.contains("give the capture"))
   }
 
+  @Test(arguments: ["text", "json", "sarif"])
+  func checkMakesUpNoFrame(format: String) throws {
+    let result = try bench.atscap("check log --against privacy --format \(format)")
+    #expect(result.status == 1 && result.output.contains("old.example.com"))
+    #expect(!result.output.contains("frame"))
+  }
+
   @Test func suggestsWhatALogNeeds() throws {
     try bench.atscap("suggest log -o Info.plist")
     let settings = try bench.folder.read("Info.plist")
