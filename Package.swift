@@ -9,7 +9,7 @@ let strict: [SwiftSetting] = [
   .treatAllWarnings(as: .error, .when(configuration: .debug)),
 ]
 
-/// For the modules that every packet passes through. Debug builds, where the tests run, still check.
+/// For the modules that every packet or connection passes through. Debug builds, where the tests run, still check.
 let unchecked: [SwiftSetting] = [
   .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
@@ -77,7 +77,7 @@ let libraries: [Target] = [
 /// `docs/architecture.md` says what each holds and may import.
 let modules: [Target] = [
   module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true, holdsSpans: true),
-  module("Text", uses: ["Wire"]),
+  module("Text", uses: ["Wire"], isOnPacketPath: true),
   module("PropertyList", uses: ["Wire", "Text"]),
   module("Evidence", uses: ["Wire", "Text"]),
   module("Packets", uses: base, isOnPacketPath: true),
@@ -104,7 +104,7 @@ let modules: [Target] = [
     embedding: [
       "report.html", "digest.html", "report.css", "report.js", "elements.js", "model.js",
       "overview.js", "hosts.js", "connection.js",
-    ].map { "HTML/Assets/" + $0 }),
+    ].map { "HTML/Assets/" + $0 }, isOnPacketPath: true),
   module("ATSCapKit", uses: belowPipeline + ["Pipeline"]),
   module("Browser", uses: rules + ["Platform", "Pipeline", "Reports", "CCurses"]),
   module("CLI", uses: belowCLI + ["Browser"]),

@@ -35,6 +35,17 @@ final class DescriptorStream: ByteStream {
     position += count
     return count
   }
+
+  /// Another descriptor of a regular file, back where this stream began. -1 leaves the cause in `errno`.
+  func rewoundCopy() -> Int32 {
+    lseek(descriptor, off_t(-position), SEEK_CUR) < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 0)
+  }
+
+  /// Catches up with the copy, which shares its offset. False ends the stream.
+  func pauseForCopy() -> Bool {
+    position = Int(lseek(descriptor, 0, SEEK_CUR))
+    return pause()
+  }
 }
 
 /// A stream whose first bytes can be looked at before it is read.
@@ -54,6 +65,11 @@ final class PeekedStream: ByteStream {
   init(_ base: any ByteStream, peeking byteCount: Int) throws(InputError) {
     self.base = base
     while head.count < byteCount, try peek(upTo: 4096) {}
+  }
+
+  /// The file that this stream is, byte for byte, unless it is a pipe or compressed.
+  var regularFile: DescriptorStream? {
+    (base as? DescriptorStream).flatMap { $0.byteCount == nil ? nil : $0 }
   }
 
   /// Adds one read to `head`, before anything else is read. False at the end.

@@ -6,11 +6,13 @@ import Wire
 
 /// Reads classic pcap through libpcap.
 final class PcapStream {
-  private let stream: any ByteStream
-  private var hasEnded: Bool = false
+  /// How many packets of a plain file are read between two pauses.
+  private static let packetsPerPause: Int = 1024
+
+  private let stream: PeekedStream
   private var readFailure: InputError?
 
-  init(_ stream: any ByteStream) { self.stream = stream }
+  init(_ stream: PeekedStream) { self.stream = stream }
 
   func read(into sink: some PacketSink) throws(InputError) -> [Warning] {
     // A large page-aligned buffer makes libpcap 2.5 times as fast as stdio's default.
@@ -28,36 +30,43 @@ final class PcapStream {
         return Unmanaged<PcapStream>.fromOpaque(context).takeUnretainedValue()
           .refill(UnsafeMutableRawBufferPointer(start: bytes, count: capacity))
       })
-    guard let file = atscap_open_stream(reader) else { throw InputError(System.errorText()) }
+    // glibc copies each packet's header byte by byte from a stream that has a callback.
+    let plain = stream.regularFile
+    guard let file = plain.map({ fdopen($0.rewoundCopy(), "r") }) ?? atscap_open_stream(reader)
+    else { throw InputError(System.errorText()) }
     setvbuf(file, buffer.assumingMemoryBound(to: CChar.self), _IOFBF, CaptureFile.bufferByteCount)
     var message = PcapMessage()
     guard let handle = pcap_fopen_offline(file, &message.buffer) else {
       // libpcap owns the stream only once it has accepted it.
-      fclose(file)
+      defer { fclose(file) }
       throw readFailure
-        ?? InputError(hasEnded ? "is cut short inside its file header" : message.text)
+        ?? InputError(feof(file) != 0 ? "is cut short inside its file header" : message.text)
     }
     defer { pcap_close(handle) }
     // Holding the lock saves taking it twice for each packet.
     flockfile(file)
     defer { funlockfile(file) }
-    return withExtendedLifetime(self) { readPackets(handle, into: sink) }
+    return withExtendedLifetime(self) { readPackets(handle, of: plain, into: sink) }
   }
 
-  private func readPackets(_ handle: OpaquePointer, into sink: some PacketSink) -> [Warning] {
+  private func readPackets(
+    _ handle: OpaquePointer, of plain: DescriptorStream?, into sink: some PacketSink
+  ) -> [Warning] {
     var frameCount = 0
-    let (status, _) = forEachPacket(from: handle, limit: .max, counting: &frameCount, into: sink)
+    var status: Int32 = 1
+    while status == 1, plain?.pauseForCopy() != false {
+      (status, _) = forEachPacket(
+        from: handle, limit: Self.packetsPerPause, counting: &frameCount, into: sink)
+    }
     guard status == PCAP_ERROR else { return [] }
-    if hasEnded { return [Warning(capture: .cutShort(afterFrame: frameCount))] }
+    if feof(pcap_file(handle)) != 0 { return [Warning(capture: .cutShort(afterFrame: frameCount))] }
     let cause = readFailure?.cause ?? PcapMessage.text(of: handle)
     return [Warning(capture: .damaged(afterFrame: frameCount, cause: cause))]
   }
 
   private func refill(_ buffer: UnsafeMutableRawBufferPointer) -> Int {
     do {
-      let count = try stream.read(into: buffer)
-      hasEnded = count == 0
-      return count
+      return try stream.read(into: buffer)
     } catch {
       readFailure = error
       return -1

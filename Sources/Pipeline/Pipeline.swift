@@ -11,9 +11,9 @@ import Text
 import Trust
 import Wire
 
-/// Reads sources and judges their connections. Other threads read, several sources at once, while
-/// the calling thread checks certificates and judges in the sources' order, so the outcome never
-/// depends on timing.
+/// Reads sources and judges their connections. Other threads read streams, and several sources at
+/// once. The calling thread checks certificates and judges in the sources' order, so the outcome
+/// never depends on timing.
 package final class Pipeline {
   package struct Request {
     package var sources: [Source]
@@ -42,6 +42,15 @@ package final class Pipeline {
         if let id = plist.bundleID { options.executables[id] = plist.executable }
       }
     }
+  }
+
+  /// The source that is being judged.
+  private struct Intake {
+    let name: String
+    let cases: CaseJudge
+    var preferences: PreferenceResolver
+    var hasBegun: Bool = false
+    var hasEnded: Bool = false
   }
 
   /// How many batches a source may be read ahead by.
@@ -93,6 +102,38 @@ package final class Pipeline {
     }
 
     builder.add(request.warnings)
+    if request.sources.count == 1, request.sources[0].isRegularFile {
+      try readHere(request.sources[0], take: take, pause: pause)
+    } else {
+      try readOnThreads(take: take, pause: pause)
+    }
+    probe?.release { passOn(LazyRecord($0)) }
+    builder.add(probe?.warnings ?? [])
+    builder.complete(&runSummary, selection: request.options.selection)
+  }
+
+  /// A lone file has nothing to wait for, and a second thread would only add to its CPU time.
+  private func readHere(
+    _ source: Source, take: (LazyRecord) -> Void, pause: (Source.Status) -> Void
+  )
+    throws(InputError)
+  {
+    var intake = intake(of: source.name)
+    var failure: InputError?
+    func send(_ event: SourceEvent) {
+      guard failure == nil else { return }
+      do { try handle(event, in: &intake, take: take, pause: pause) } catch { failure = error }
+    }
+    withoutActuallyEscaping(send) { send in
+      SourceSink(name: source.name, options: request.options, send: send).run(source)
+    }
+    intake.preferences.release(take)
+    if let failure { throw failure }
+  }
+
+  private func readOnThreads(take: (LazyRecord) -> Void, pause: (Source.Status) -> Void)
+    throws(InputError)
+  {
     var waiting = request.sources[...]
     var running: [(name: String, events: Channel<SourceEvent>)] = []
     defer { for source in running { source.events.close() } }
@@ -100,54 +141,59 @@ package final class Pipeline {
       while running.count < min(System.coreCount, 4), let source = waiting.popFirst() {
         running.append((source.name, start(source)))
       }
-      try drain(running[0].events, of: running[0].name, take: take, pause: pause)
+      var intake = intake(of: running[0].name)
+      defer { intake.preferences.release(take) }
+      while !intake.hasEnded, let event = running[0].events.receive() {
+        try handle(event, in: &intake, take: take, pause: pause)
+      }
       running.removeFirst()
     }
-    probe?.release { passOn(LazyRecord($0)) }
-    builder.add(probe?.warnings ?? [])
-    builder.complete(&runSummary, selection: request.options.selection)
   }
 
   private func start(_ source: Source) -> Channel<SourceEvent> {
     let events = Channel<SourceEvent>(capacity: Self.backlog)
     let options = request.options
     startThread {
-      let sink = SourceSink(name: source.name, options: options, events: events)
-      events.send(.end(Result { () throws(InputError) in try source.read(sink) }))
+      SourceSink(
+        name: source.name, options: options, send: events.send, hasRoom: { events.hasRoom }
+      )
+      .run(source)
     }
     return events
   }
 
-  private func drain(
-    _ events: Channel<SourceEvent>, of name: String, take: (LazyRecord) -> Void,
-    pause: (Source.Status) -> Void
-  ) throws(InputError) {
-    var hasBegun = false
+  private func intake(of name: String) -> Intake {
     let cases = CaseJudge(
       judges: request.judges, inspector: request.inspector, file: name, firstID: builder.flowCount)
-    var preferences = PreferenceResolver(judges: request.judges)
-    defer { preferences.release(take) }
-    while let event = events.receive() {
-      switch consume event {
-      case .observed(let batch, let status):
-        if batch.count > 0, !hasBegun {
-          try adopt(ownPolicy, of: name)
-          hasBegun = true
-        }
-        cases.judge(batch) { preferences.add($0, passOn: take) }
-        if status.progress == nil { preferences.releaseIfOverdue(take) }
-        pause(status)
-      case .storedPolicy(let stored):
-        storedPolicies.append(stored)
-        try adopt(policy(for: stored), of: name)
-        hasBegun = true
-      case .stored(let records):
-        for record in records { take(LazyRecord(restore(record))) }
-      case .end(.success(let summary)): return try builder.add(summary)
-      case .end(.failure(let error)):
-        guard !hasBegun else { throw error.naming(name) }
-        return builder.add([Warning(unreadable: error.naming(name))])
+    return Intake(name: name, cases: cases, preferences: PreferenceResolver(judges: request.judges))
+  }
+
+  private func handle(
+    _ event: consuming SourceEvent, in intake: inout Intake, take: (LazyRecord) -> Void,
+    pause: (Source.Status) -> Void
+  ) throws(InputError) {
+    switch consume event {
+    case .observed(let batch, let status):
+      if batch.count > 0, !intake.hasBegun {
+        try adopt(ownPolicy, of: intake.name)
+        intake.hasBegun = true
       }
+      intake.cases.judge(batch) { intake.preferences.add($0, passOn: take) }
+      if status.progress == nil { intake.preferences.releaseIfOverdue(take) }
+      pause(status)
+    case .storedPolicy(let stored):
+      storedPolicies.append(stored)
+      try adopt(policy(for: stored), of: intake.name)
+      intake.hasBegun = true
+    case .stored(let records):
+      for record in records { take(LazyRecord(restore(record))) }
+    case .end(.success(let summary)):
+      intake.hasEnded = true
+      try builder.add(summary)
+    case .end(.failure(let error)):
+      intake.hasEnded = true
+      guard !intake.hasBegun else { throw error.naming(intake.name) }
+      builder.add([Warning(unreadable: error.naming(intake.name))])
     }
   }
 

@@ -9,7 +9,7 @@ final class Case: Sendable {
   init(_ first: consuming FlatObservation) { self.first = first }
 }
 
-/// Connections on their way from a source's thread to the pipeline's. Each names its case by a
+/// Connections on their way from a source to the pipeline. Each names its case by a
 /// slot, and only a new case travels whole.
 struct ConnectionBatch: Sendable {
   struct Connection: Sendable {

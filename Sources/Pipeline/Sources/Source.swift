@@ -34,7 +34,7 @@ package struct Source: Sendable {
   package private(set) var path: String?
   /// Of the files that it reads as one.
   private var joinedPaths: [String] = []
-  /// Runs on a thread of its own. It throws when nothing can be read at all.
+  /// May run on a thread of its own. It throws when nothing can be read at all.
   let read: @Sendable (SourceSink) throws(InputError) -> SourceSummary
 
   /// A file or pipe of any kind, compressed or not. It is opened only when its turn comes.
@@ -46,6 +46,8 @@ package struct Source: Sendable {
       return try kind.read(input, sink)
     }
   }
+
+  var isRegularFile: Bool { path.map { $0 != "-" && Files.kind(of: $0) == .file } ?? false }
 
   package var paths: [String] { path.map { [$0] } ?? joinedPaths }
 

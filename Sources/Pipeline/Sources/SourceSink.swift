@@ -3,7 +3,7 @@ import Evidence
 import Platform
 import Wire
 
-/// What a source's thread tells the pipeline's.
+/// What a source tells the pipeline.
 enum SourceEvent: Sendable {
   case observed(ConnectionBatch, Source.Status)
   /// Comes before a stored report's connections.
@@ -20,7 +20,7 @@ final class SourceSink {
   static let waitingLimit: Int = 100_000
 
   let options: Source.Options
-  let events: Channel<SourceEvent>
+  private(set) var send: (SourceEvent) -> Void
   var summary: InputSummary
   /// Nil for a stream.
   var progress: (done: Int, total: Int)?
@@ -28,6 +28,8 @@ final class SourceSink {
   /// A live source must not wait for the pipeline, or packets would be lost unseen.
   var isLive: Bool = false
 
+  /// Whether `send` would return at once.
+  private let hasRoom: () -> Bool
   /// Connections that were past `waitingLimit`.
   private var lostCount: Int = 0
   private var cases: CaseTable = CaseTable()
@@ -35,10 +37,20 @@ final class SourceSink {
   private var hasConnections: Bool = false
   private var lastSent: Int = System.uptimeMilliseconds
 
-  init(name: String, options: Source.Options, events: Channel<SourceEvent>) {
+  init(
+    name: String, options: Source.Options, send: @escaping (SourceEvent) -> Void,
+    hasRoom: @escaping () -> Bool = { true }
+  ) {
     summary = InputSummary(file: name)
     self.options = options
-    self.events = events
+    self.send = send
+    self.hasRoom = hasRoom
+  }
+
+  /// Reads the source to its end. Nothing holds on to `send` after that.
+  func run(_ source: Source) {
+    send(.end(Result { () throws(InputError) in try source.read(self) }))
+    send = { _ in }
   }
 
   /// Returns whether it was selected.
@@ -95,10 +107,10 @@ final class SourceSink {
   }
 
   private func flush() {
-    guard !isLive || events.hasRoom else { return }
+    guard !isLive || hasRoom() else { return }
     let status = Source.Status(
       file: summary.file, packetCount: summary.packetCount, progress: progress)
-    events.send(.observed(exchange(&batch, with: ConnectionBatch()), status))
+    send(.observed(exchange(&batch, with: ConnectionBatch()), status))
     lastSent = System.uptimeMilliseconds
   }
 }

@@ -42,19 +42,19 @@ private struct StoredReport {
   init(sink: SourceSink) { self.sink = sink }
 
   mutating func read(_ input: OpenedInput) throws(InputError) -> SourceSummary {
-    let events = sink.events
+    let send = sink.send
     let hasFilter = sink.options.selection.filter != nil
     let report = try ReportReader.read(head: input.head) { () throws(InputError) in
       try input.nextChunk()
     } begin: { policy throws(InputError) in
-      events.send(.storedPolicy(policy))
+      send(.storedPolicy(policy))
       guard hasFilter else { return }
       throw InputError(
         "is a report, which holds no packets for --filter; select with --host or --process")
     } receive: { record throws(InputError) in
       try add(record)
     }
-    events.send(.stored(batch))
+    send(.stored(batch))
     return summary(of: report)
   }
 
@@ -73,7 +73,7 @@ private struct StoredReport {
       throw InputError(
         "names more than the limit of \(counted(RunSummaryBuilder.inputLimit, "file"))")
     }
-    if batch.count >= SourceSink.batchSize { sink.events.send(.stored(exchange(&batch, with: []))) }
+    if batch.count >= SourceSink.batchSize { sink.send(.stored(exchange(&batch, with: []))) }
   }
 
   private mutating func summary(of report: ReportReader.Summary) -> SourceSummary {

@@ -10,7 +10,7 @@ struct Overview {
 
   init(policy: PolicySummary) { self.policy = policy }
 
-  mutating func add(_ record: ConnectionRecord) { totals.add(record) }
+  mutating func add(_ record: ConnectionRecord) { totals.add(Totals.Traits(record)) }
 
   func header(_ runSummary: RunSummary, linksToPlist: Bool) -> Markup {
     let (tone, answer) = answer(runSummary)

@@ -41,7 +41,7 @@ struct CaseTemplates {
   /// A piece of `text`, and the gap after it.
   private struct Part {
     var start: Int32
-    var count: Int32
+    var count: UInt16
     var gap: Gap
   }
 
@@ -50,13 +50,13 @@ struct CaseTemplates {
   /// Where a piece with this hash starts.
   private var starts: [QuickKey<UInt64>: Int32] = [:]
   private var parts: [Part] = []
-  private var bySlot: [(id: Int, parts: Range<Int32>)?] = []
+  private var partsOfCases: CaseMemo<Range<Int32>> = CaseMemo()
 
   var isFull: Bool {
     text.count + 16 * parts.count + 64 * starts.count > Self.byteLimit
   }
 
-  mutating func add(_ written: ByteReader, marks: Marks, for judged: JudgedCase) {
+  mutating func add(_ written: ByteReader, marks: Marks, for record: LazyRecord) {
     // Pages that are never written take no memory, whereas growing would leave copies behind.
     if parts.count > 1024 {
       text.reserveCapacity(Self.byteLimit)
@@ -69,17 +69,13 @@ struct CaseTemplates {
       position = bytes.upperBound
     }
     add(written.dropFirst(position), before: .nothing)
-    while bySlot.count <= judged.slot { bySlot.append(nil) }
-    bySlot[judged.slot] = (judged.gist.id, Int32(first)..<Int32(parts.count))
+    partsOfCases[record] = Int32(first)..<Int32(parts.count)
   }
 
   /// Returns false, having written nothing, unless the case has been added.
-  func write(
-    _ occurrence: Occurrence, moments: ArraySlice<Moment>, of judged: JudgedCase,
-    to output: inout TextBuffer
-  ) -> Bool {
-    guard judged.slot < bySlot.count, let (id, range) = bySlot[judged.slot], id == judged.gist.id
-    else { return false }
+  func write(_ record: LazyRecord, to output: inout TextBuffer) -> Bool {
+    guard let range = partsOfCases[record], let occurrence = record.occurrence else { return false }
+    let moments = record.moments
     let first = moments.startIndex
     text.withReader { text in
       for part in parts[Int(range.lowerBound)..<Int(range.upperBound)] {
@@ -101,7 +97,13 @@ struct CaseTemplates {
     return true
   }
 
-  private mutating func add(_ piece: ByteReader, before gap: Gap) {
+  private mutating func add(_ whole: ByteReader, before gap: Gap) {
+    var rest = whole
+    while rest.count > UInt16.max { addPiece(rest.read(upTo: Int(UInt16.max)), before: .nothing) }
+    addPiece(rest, before: gap)
+  }
+
+  private mutating func addPiece(_ piece: ByteReader, before gap: Gap) {
     let key = QuickKey(hash: hasher.hash(piece))
     var start = starts[key].map(Int.init) ?? text.count
     if !text.withReader({ $0.dropFirst(start).prefix(piece.count).equals(piece) }) {
@@ -109,6 +111,6 @@ struct CaseTemplates {
       starts[key] = Int32(start)
       text.append(bytes: piece)
     }
-    parts.append(Part(start: Int32(start), count: Int32(piece.count), gap: gap))
+    parts.append(Part(start: Int32(start), count: UInt16(piece.count), gap: gap))
   }
 }

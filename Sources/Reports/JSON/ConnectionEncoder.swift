@@ -20,24 +20,22 @@ package struct ConnectionEncoder {
 
   /// Writes the same, but encodes each case only once.
   package mutating func write(_ lazy: LazyRecord, to output: Output) {
-    guard fields == nil, let occurrence = lazy.occurrence else {
+    guard fields == nil, lazy.occurrence != nil else {
       var json = JSONWriter()
       write(lazy.record, to: &json)
       return output.write(draining: &json)
     }
-    while !templates.write(occurrence, moments: lazy.moments, of: lazy.judged, to: &output.text) {
-      addTemplate(of: lazy.judged)
-    }
+    while !templates.write(lazy, to: &output.text) { addTemplate(of: lazy) }
     output.flushIfFull()
   }
 
-  private mutating func addTemplate(of judged: JudgedCase) {
+  private mutating func addTemplate(of lazy: LazyRecord) {
     if templates.isFull { templates = CaseTemplates() }
     var marks = CaseTemplates.Marks()
     var json = JSONWriter()
-    judged.model.write(to: &json, marks: &marks)
-    json.takeBytes().withReader { templates.add($0, marks: marks, for: judged) }
-    judged.releaseModel()
+    lazy.judged.model.write(to: &json, marks: &marks)
+    json.takeBytes().withReader { templates.add($0, marks: marks, for: lazy) }
+    lazy.judged.releaseModel()
   }
 }
 

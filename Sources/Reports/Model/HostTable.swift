@@ -45,21 +45,20 @@ struct HostTable {
     var isInDoubt: Bool { verdict == .undetermined && doubt != nil }
     var restsOnDevice: Bool { acceptance != nil && verdict != .exempt }
 
+    /// The place of its cause in `failedHandshakes`.
+    fileprivate func index(for failure: FailedHandshake, in file: String) -> Int {
+      let known = failedHandshakes.firstIndex { $0.first.cause == failure.cause }
+      if known == nil { failedHandshakes.append((failure, file, 0)) }
+      return known ?? failedHandshakes.count - 1
+    }
+
     fileprivate func addOutcome(of record: ConnectionRecord) {
       let findings = record.judgement.findings
-      if let failure = record.failure {
-        let index = failedHandshakes.firstIndex { $0.first.cause == failure.cause }
-        if let index {
-          failedHandshakes[index].count += 1
-        } else {
-          failedHandshakes.append((failure, record.file, 1))
-        }
-      } else if record.observation.isAcceptedUnseen, acceptance?.status != .hidden {
+      guard record.observation.failure == nil else { return }
+      if record.observation.isAcceptedUnseen, acceptance?.status != .hidden {
         acceptance = findings.first { $0.rule == .certificateTrust }
       }
-      guard doubt == nil, record.verdict == .undetermined, record.observation.failure == nil else {
-        return
-      }
+      guard doubt == nil, record.verdict == .undetermined else { return }
       doubt = findings.first {
         $0.status == .hidden && !$0.isEncryptedCertificate
           && !($0.rule == .certificateTrust && record.observation.isAcceptedUnseen)
@@ -69,6 +68,13 @@ struct HostTable {
     func findings(_ status: Finding.Status) -> [Finding] {
       findings.filter { $0.status == status }
     }
+  }
+
+  /// What one connection adds to the counts.
+  struct Tally {
+    fileprivate let row: Row
+    fileprivate let traits: Totals.Traits
+    fileprivate var failureIndex: Int?
   }
 
   fileprivate struct Key: Hashable {
@@ -98,24 +104,41 @@ struct HostTable {
 
   var hostCount: Int { Set(rowsByKey.values.map(\.label)).count }
 
-  mutating func add(_ record: ConnectionRecord) {
-    totals.add(record)
+  /// Returns what another connection of the same case would add. Nil if it got no row.
+  @discardableResult
+  mutating func add(_ record: ConnectionRecord) -> Tally? {
     let owner = separatesProcesses ? record.observation.owner : nil
     let key = Key(
       host: record.observation.hostLabel, port: record.observation.port,
       process: owner?.beneficiary?.name,
       isSystem: separatesProcesses ? record.isSystem : record.judgement.isOwnRequest)
     guard let row = rowsByKey[key] ?? addRow(for: key, record) else {
+      totals.add(Totals.Traits(record))
       overflowCount += 1
-      return
+      return nil
     }
-    row.connectionCount += 1
-    guard !record.isLostRace else { return }
+    var tally = Tally(row: row, traits: Totals.Traits(record))
+    if !record.isLostRace {
+      tally.failureIndex = record.failure.map { row.index(for: $0, in: record.file) }
+      describe(row, by: record)
+    }
+    add(tally)
+    return tally
+  }
+
+  mutating func add(_ tally: Tally) {
+    totals.add(tally.traits)
+    tally.row.connectionCount += 1
+    if tally.traits.standing == .fail { tally.row.failureCount += 1 }
+    if let index = tally.failureIndex { tally.row.failedHandshakes[index].count += 1 }
+  }
+
+  /// It counts nothing, so once for each case is enough.
+  private func describe(_ row: Row, by record: ConnectionRecord) {
     row.worstVerdict = max(row.worstVerdict ?? .pass, record.verdict)
     row.library = row.library ?? record.observation.request?.library
     row.addOutcome(of: record)
     if record.observation.clientStack == .other { row.hasForeignClient = true }
-    if record.verdict == .fail { row.failureCount += 1 }
     for finding in record.judgement.findings
     where row.findings.count < Self.findingLimit || finding.status == .fail {
       let isFull = row.findings.count >= Self.findingLimit

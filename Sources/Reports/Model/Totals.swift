@@ -6,6 +6,30 @@ import Text
 /// The counts that a report gives beside the verdicts' own, which are in `RunSummary`. Like those, and
 /// like the JSON's summary, they take in the system's own traffic.
 struct Totals {
+  /// What is counted of one connection.
+  struct Traits {
+    let standing: Standing
+    fileprivate let isPrivateRelay: Bool
+    fileprivate let failsOnSomeOS: Bool
+    fileprivate let isSystem: Bool
+    fileprivate let isEstablished: Bool
+    fileprivate let isForeign: Bool
+    fileprivate let showsATSOff: Bool
+    fileprivate let showsATSOn: Bool
+
+    init(_ record: ConnectionRecord) {
+      let seen = record.observation
+      standing = record.standing
+      isPrivateRelay = seen.isPrivateRelay
+      failsOnSomeOS = record.verdicts.contains { $0.verdict == .fail }
+      isSystem = record.isSystem
+      isEstablished = seen.outcome == .established
+      isForeign = seen.clientStack == .other
+      showsATSOff = seen.hello.showsATSOff
+      showsATSOn = seen.kind == .tls && seen.hasATSHello
+    }
+  }
+
   private(set) var systemCount: Int = 0
   private(set) var systemFailureCount: Int = 0
   /// Undetermined only because TLS 1.3 hides the certificate.
@@ -24,28 +48,26 @@ struct Totals {
   private(set) var acceptedUnseenCount: Int = 0
   private(set) var doubtfulCount: Int = 0
 
-  mutating func add(_ record: ConnectionRecord) {
-    let seen = record.observation
-    switch record.standing {
+  mutating func add(_ traits: Traits) {
+    switch traits.standing {
     case .encrypted: encryptedCount += 1
     case .accepted: acceptedUnseenCount += 1
     case .undetermined: doubtfulCount += 1
     default: break
     }
-    if seen.isPrivateRelay { privateRelayCount += 1 }
-    if record.verdict != .fail, record.verdicts.contains(where: { $0.verdict == .fail }) {
-      olderFailureCount += 1
-    }
-    guard !record.isSystem else {
+    let fails = traits.standing == .fail
+    if traits.isPrivateRelay { privateRelayCount += 1 }
+    if !fails, traits.failsOnSomeOS { olderFailureCount += 1 }
+    guard !traits.isSystem else {
       systemCount += 1
-      if record.verdict == .fail { systemFailureCount += 1 }
+      if fails { systemFailureCount += 1 }
       return
     }
     appCount += 1
-    if record.verdict == .fail, seen.outcome == .established { wentThrough = true }
-    if seen.clientStack == .other { foreignCount += 1 }
-    if seen.hello.showsATSOff { atsOffCount += 1 }
-    if seen.kind == .tls, seen.hasATSHello { atsOnCount += 1 }
+    if fails, traits.isEstablished { wentThrough = true }
+    if traits.isForeign { foreignCount += 1 }
+    if traits.showsATSOff { atsOffCount += 1 }
+    if traits.showsATSOn { atsOnCount += 1 }
   }
 
   var isEveryClientForeign: Bool { appCount > 0 && foreignCount == appCount }

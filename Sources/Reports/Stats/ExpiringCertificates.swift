@@ -22,6 +22,13 @@ struct ExpiringCertificates {
   /// The most urgent first.
   var all: [Entry] { entries.values.sorted { ($0.notAfter, $0.label) < ($1.notAfter, $1.label) } }
 
+  /// Whether a connection like this one, on the same day, could be listed.
+  static func isNear(_ seen: Observation) -> Bool {
+    guard let notAfter = seen.leaf?.notAfter else { return false }
+    let secondsLeft = notAfter.seconds - seen.certificateTime.seconds
+    return (0...(days + 1) * Timestamp.secondsPerDay).contains(secondsLeft)
+  }
+
   mutating func add(_ seen: Observation) {
     guard let chain = seen.chain.value, chain.sent.first?.isReadable == true else { return }
     let notAfter = chain.sent[0].notAfter

@@ -26,6 +26,7 @@ package final class TextReporter: ConnectionReporter {
   private let policy: PolicySummary
   private let options: Options
   private var table: HostTable
+  private var tallies: CaseMemo<HostTable.Tally> = CaseMemo()
   private var requests: RequestTable = RequestTable()
   private var expiring: ExpiringCertificates = ExpiringCertificates()
 
@@ -36,10 +37,20 @@ package final class TextReporter: ConnectionReporter {
     table = HostTable(separatingProcesses: options.processes.isEmpty)
   }
 
-  package func add(_ record: ConnectionRecord) {
-    table.add(record)
+  package func add(_ record: ConnectionRecord) { add(LazyRecord(record)) }
+
+  package func add(_ lazy: LazyRecord) {
+    if let tally = tallies[lazy] { return table.add(tally) }
+    let record = lazy.record
+    let tally = table.add(record)
     requests.add(record.observation)
     expiring.add(record.observation)
+    // Requests are counted one by one, and a later connection may bring an expiry into view.
+    guard record.observation.request?.details == nil,
+      !ExpiringCertificates.isNear(record.observation)
+    else { return }
+    tallies[lazy] = tally
+    lazy.judged.releaseModel()
   }
 
   package func finish(_ runSummary: RunSummary) {
