@@ -1,6 +1,7 @@
 import AppBundle
 import PropertyList
 import Testing
+import Text
 import Wire
 
 @Suite struct ZipTests {
@@ -63,12 +64,26 @@ import Wire
     }
   }
 
-  @Test func limitsInflationWhateverSizeIsDeclared() {
-    let bombs = ["", "PlugIns/A.appex/", "PlugIns/B.appex/", "PlugIns/C.appex/"].map {
-      ZipEntry("Payload/A.app/\($0)Info.plist", [32]).deflated(runCount: 40_000)
+  private func bombs(declaring size: Int) -> [ZipEntry] {
+    ["", "PlugIns/A.appex/", "PlugIns/B.appex/", "PlugIns/C.appex/"].map {
+      var bomb = ZipEntry("Payload/A.app/\($0)Info.plist", [32]).deflated(runCount: 40_000)
+      bomb.size = size
+      return bomb
     }
+  }
+
+  @Test func limitsInflation() {
+    let bombs = bombs(declaring: 1 + 258 * 40_000)
     expectRefusal("limit of 8 MiB") { try load(zip([bombs[0]])) }
     expectRefusal("limit of 32 MiB") { try load(zip(bombs)) }
+  }
+
+  /// A recent libarchive refuses the false size itself, before either limit is reached.
+  @Test(arguments: [(1, "limit of 8 MiB"), (4, "limit of 32 MiB")])
+  func limitsInflationWhateverSizeIsDeclared(count: Int, limit: String) throws {
+    let archive = zip(Array(bombs(declaring: 1).prefix(count)))
+    let error = try #require(throws: InputError.self) { try load(archive) }
+    #expect([limit, "larger than the declared entry size"].contains(where: error.cause.includes))
   }
 
   @Test func limitsEntries() {

@@ -28,6 +28,18 @@ import Wire
     }
   }
 
+  private func text(of records: [LazyRecord]) -> String {
+    Output.string { output in
+      var options = TextReporter.Options()
+      options.isVerbose = true
+      let reporter = TextReporter(
+        page: Page(output: output, isColored: false), policy: JudgeSet(app: nil).summary,
+        options: options)
+      for record in records { reporter.add(record) }
+      reporter.finish(RunSummary())
+    }
+  }
+
   @Test(arguments: DeliveryTests.all + ["iphone.pcapng"]) func aRepeatedCaseReadsAsAFreshOne(
     name: String
   ) throws {
@@ -40,6 +52,7 @@ import Wire
     }
     #expect(reading.lazyRecords.contains { $0.occurrence?.id != $0.judged.gist.id })
     #expect(json(of: reading.lazyRecords) == json(of: fresh))
+    #expect(text(of: reading.lazyRecords) == text(of: fresh))
     // By now the encoder has let most records go, so these are made again.
     #expect(json(of: reading.lazyRecords.map { LazyRecord($0.record) }) == json(of: fresh))
   }
@@ -52,6 +65,24 @@ import Wire
       moved(packets, ports: UInt16($0), to: leaf.notAfter.seconds + $1)
     }
     #expect(try Reading(copies).records.map(\.verdict) == [.pass, .pass, .fail, .fail, .pass])
+  }
+
+  @Test func aRepeatedCaseCanBringAnExpiryIntoView() throws {
+    let packets = Array(try recording("pass.pcap").prefix(12))
+    let leaf = try #require(try Reading(packets).records.first?.observation.chain.value?.path.first)
+    let threshold = leaf.notAfter.seconds - 30 * Timestamp.secondsPerDay
+    let early = moved(packets, ports: 0, to: threshold - 3)
+    let late = moved(packets, ports: 1, to: threshold + 3)
+    #expect(!text(of: try Reading(early).lazyRecords).includes("expire within"))
+    #expect(text(of: try Reading(early + late).lazyRecords).includes("expire within"))
+  }
+
+  @Test func aVeryLongValueSurvivesItsTemplate() throws {
+    let name = String(repeating: "n", count: 200_000)
+    let packets = PacketSource(try recording("pass.pcap"), name: name)
+    let records = try Reading(.packets(packets)).lazyRecords
+    let isSame = json(of: records) == json(of: records.map { LazyRecord($0.record) })
+    #expect(isSame && json(of: records).utf8.count > name.count)
   }
 
   @Test func shuffledHellosShareACaseAndKeepTheirOrder() throws {

@@ -101,13 +101,16 @@ struct Reading {
   }
 }
 
-private final class PacketSource: CaptureSource {
-  let name = "packets"
+final class PacketSource: CaptureSource {
+  let name: String
   let progress: (done: Int, total: Int)? = (0, 1)
   let isLive = false
   private let packets: [Packet]
 
-  init(_ packets: [Packet]) { self.packets = packets }
+  init(_ packets: [Packet], name: String = "packets") {
+    self.packets = packets
+    self.name = name
+  }
 
   func read(into sink: some CaptureSink) -> [Warning] {
     for packet in packets { packet.bytes.withReader { sink.receive($0, header: packet.header) } }
