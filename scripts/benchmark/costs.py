@@ -31,9 +31,9 @@ class Cost(NamedTuple):
 
 # About a fifth above the measured costs, which vary with the compiler and the C library.
 BUDGETS = {
-    "packet of a judged connection": Cost(0.01, 1_350),
-    "packet of mixed": Cost(0.26, 2_400),
-    "packet of quic": Cost(7, 21_000),
+    "packet of a judged connection": Cost(0.01, 1_230),
+    "packet of mixed": Cost(0.26, 2_100),
+    "packet of quic": Cost(7, 20_000),
 }
 REPEATS = 50_000
 
