@@ -14,17 +14,13 @@ let unchecked: [SwiftSetting] = [
   .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
 
-/// Reflection on a stored `RawSpan` refers to a symbol that, before macOS 26, only a library inside
-/// Xcode has. `scripts/check-macos` looks for it.
-let unreflected: [SwiftSetting] = [.unsafeFlags(["-Xfrontend", "-disable-reflection-metadata"])]
-
 func module(
   _ name: String, uses dependencies: [Target.Dependency] = [], embedding files: [String] = [],
-  isOnPacketPath: Bool = false, holdsSpans: Bool = false
+  isOnPacketPath: Bool = false
 ) -> Target {
   .target(
     name: name, dependencies: dependencies, resources: files.map(Resource.embedInCode),
-    swiftSettings: strict + (isOnPacketPath ? unchecked : []) + (holdsSpans ? unreflected : []))
+    swiftSettings: strict + (isOnPacketPath ? unchecked : []))
 }
 
 func tests(_ name: String, uses dependencies: [Target.Dependency], excluding files: [String] = [])
@@ -76,7 +72,7 @@ let libraries: [Target] = [
 
 /// `docs/architecture.md` says what each holds and may import.
 let modules: [Target] = [
-  module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true, holdsSpans: true),
+  module("Wire", uses: ["CEncodings", "CResolver"], isOnPacketPath: true),
   module("Text", uses: ["Wire"], isOnPacketPath: true),
   module("PropertyList", uses: ["Wire", "Text"]),
   module("Evidence", uses: ["Wire", "Text"]),

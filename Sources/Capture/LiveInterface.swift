@@ -61,14 +61,14 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
 
   package func read(into sink: some CaptureSink) -> [Warning] {
     var end = durationMilliseconds.map { System.uptimeMilliseconds + $0 } ?? .max / 2
-    var frameCount = 0
+    let feed = PacketFeed(from: handle, into: sink)
     var warnings: [Warning] = []
     var isDrained = false
     while !isDrained {
       // The last batch is still in the kernel when the end comes, so it is waited out.
       let overtime = System.uptimeMilliseconds - 2 * Self.batchMilliseconds - end
-      let (status, latest) = forEachPacket(
-        from: handle, limit: 4096, counting: &frameCount, into: sink)
+      let status = feed.pass(upTo: 4096)
+      let latest = feed.header.time
       // A reader that has fallen behind goes on until its packets are from after the end.
       isDrained =
         overtime >= 0

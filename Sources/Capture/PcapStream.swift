@@ -7,7 +7,7 @@ import Wire
 /// Reads classic pcap through libpcap.
 final class PcapStream {
   /// How many packets of a plain file are read between two pauses.
-  private static let packetsPerPause: Int = 1024
+  private static let packetsPerPause: Int32 = 1024
 
   private let stream: PeekedStream
   private var readFailure: InputError?
@@ -46,18 +46,19 @@ final class PcapStream {
     // Holding the lock saves taking it twice for each packet.
     flockfile(file)
     defer { funlockfile(file) }
+    atscap_skip_locking(file)
     return withExtendedLifetime(self) { readPackets(handle, of: plain, into: sink) }
   }
 
   private func readPackets(
     _ handle: OpaquePointer, of plain: DescriptorStream?, into sink: some PacketSink
   ) -> [Warning] {
-    var frameCount = 0
+    let feed = PacketFeed(from: handle, into: sink)
     var status: Int32 = 1
-    while status == 1, plain?.pauseForCopy() != false {
-      (status, _) = forEachPacket(
-        from: handle, limit: Self.packetsPerPause, counting: &frameCount, into: sink)
+    while status > 0, plain?.pauseForCopy() != false {
+      status = feed.pass(upTo: Self.packetsPerPause)
     }
+    let frameCount = feed.frameCount
     guard status == PCAP_ERROR else { return [] }
     if feof(pcap_file(handle)) != 0 { return [Warning(capture: .cutShort(afterFrame: frameCount))] }
     let cause = readFailure?.cause ?? PcapMessage.text(of: handle)
@@ -72,31 +73,6 @@ final class PcapStream {
       return -1
     }
   }
-}
-
-/// Hands over packets until there are no more for now, and returns libpcap's last status and the
-/// last packet's time.
-func forEachPacket(
-  from handle: OpaquePointer, limit: Int, counting frameCount: inout Int, into sink: some PacketSink
-) -> (status: Int32, latest: Timestamp) {
-  let linkType = LinkType(rawValue: UInt16(truncatingIfNeeded: pcap_datalink(handle)))
-  var record: UnsafeMutablePointer<pcap_pkthdr>?
-  var data: UnsafePointer<UInt8>?
-  var time = Timestamp.epoch
-  for _ in 0..<limit {
-    let status = pcap_next_ex(handle, &record, &data)
-    guard status == 1, let record = record?.pointee else { return (status, time) }
-    frameCount += 1
-    // A file's seconds are unsigned, but libpcap extends their sign.
-    time = Timestamp(
-      seconds: Int(UInt32(truncatingIfNeeded: record.ts.tv_sec)),
-      microseconds: Int(record.ts.tv_usec))
-    let bytes = UnsafeRawBufferPointer(start: data, count: Int(record.caplen))
-    sink.receive(
-      ByteReader(bytes.bytes),
-      header: PacketHeader(time: time, linkType: linkType, originalLength: Int(record.len)))
-  }
-  return (1, time)
 }
 
 /// The buffer in which libpcap explains a failure.

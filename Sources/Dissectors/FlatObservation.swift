@@ -10,7 +10,7 @@ package struct FlatObservation: ~Copyable, Sendable {
     var kind: Observation.Kind
     var outcome: Observation.Outcome = .incomplete
     var device: DeviceAnswer?
-    var isNegotiated: Bool = false
+    package var isNegotiated: Bool = false
     var isAbandoned: Bool = false
     var isCertificateRequestInferred: Bool = false
     /// Why the negotiation or the chain is missing, if it is.
@@ -23,7 +23,7 @@ package struct FlatObservation: ~Copyable, Sendable {
     package var chain: SentChain?
     package var owner: Owner?
     var cleartext: Cleartext = .none
-    var serverName: String?
+    var serverName: HostName = HostName()
     /// What a DNS answer calls the server. Set only when the client's own word is missing.
     var dnsName: String?
     /// Counts only once `isNegotiated`. An optional would be copied at every comparison.
@@ -54,8 +54,7 @@ package struct FlatObservation: ~Copyable, Sendable {
   /// Its chain is still to be filled in, from the outline's.
   package var observation: Observation {
     var observation = outline.observation
-    observation.steps = steps
-    observation.take(occurrence)
+    observation.take(occurrence, steps: steps)
     return observation
   }
 
@@ -72,10 +71,13 @@ package struct FlatObservation: ~Copyable, Sendable {
       object.map { UInt64(UInt(bitPattern: ObjectIdentifier($0))) } ?? 0
     }
     var ladder = outline.ladder.hash ^ UInt64(truncatingIfNeeded: outline.owner?.process?.pid ?? 0)
-    for step in steps.dropFirst(Ladder.length) {
-      ladder = ladder &* 61 &+ UInt64(Ladder.rung(step))
+    for index in min(Ladder.length, steps.count)..<steps.count {
+      ladder = ladder &* 61 &+ UInt64(Ladder.rung(steps[index]))
     }
-    let name = hasher.hash(outline.serverName ?? outline.request?.host ?? outline.tunnel?.host)
+    let name =
+      outline.serverName.isEmpty
+      ? hasher.hash(outline.request?.host ?? outline.tunnel?.host)
+      : outline.serverName.hash(with: hasher)
     let ends = hasher.mix(name, hasher.hash(outline.server))
     return hasher.mix(ends ^ ladder, hasher.mix(address(outline.offer), address(outline.chain)))
   }
@@ -96,13 +98,16 @@ extension FlatObservation.Outline {
 
   /// The name that the client gave, or else the best that the capture has.
   var host: Host {
-    if let serverName { return Host(serverName, source: .sni) }
+    if let name = serverName.text { return Host(name, source: .sni) }
     let request = request
     if request?.isConnect == false, let name = request?.host { return Host(name, source: .header) }
     if let name = tunnel?.host { return Host(name, source: .tunnel) }
     if offer != nil || request?.isComplete == true { return Host(address: server.address) }
     return dnsName.map { Host($0, source: .dns) } ?? .hidden
   }
+
+  /// The same as `host.name`, but mostly without making a string.
+  var hostName: HostName? { serverName.isNormal ? serverName : host.name.map(HostName.init(text:)) }
 
   fileprivate var observation: Observation {
     var observation = Observation(kind: kind)
@@ -111,7 +116,7 @@ extension FlatObservation.Outline {
     observation.host = host
     observation.tunnel = tunnel
     observation.request = request
-    observation.serverName = serverName
+    observation.serverName = serverName.text
     if let offer {
       observation.offer = offer
       observation.clientStack = offer.stack

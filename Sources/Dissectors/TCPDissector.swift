@@ -37,8 +37,9 @@ final class TCPDissector: StreamDissector {
       afterRequestInHTTP2: history.isHTTP2, keepsDetails: observer.keepsRequests)
   }
 
-  var bufferedByteCount: Int {
-    client.bufferedByteCount + server.bufferedByteCount + (prelude?.bufferedByteCount ?? 0)
+  var status: DissectorStatus {
+    let lanes = client.bufferedByteCount + server.bufferedByteCount
+    return DissectorStatus(progress, bufferedByteCount: lanes + (prelude?.bufferedByteCount ?? 0))
   }
 
   private var hasTLS: Bool { client.hasBegun || server.hasBegun }
@@ -50,11 +51,7 @@ final class TCPDissector: StreamDissector {
   }
 
   func receive(_ bytes: ByteReader, from side: Side, at moment: Moment) {
-    if let prelude, prelude.redirect?.isDone == false, side != clientSide {
-      prelude.redirect?.receive(bytes)
-      prelude.visits[0].request.details?.redirectsToHTTPS = prelude.redirect?.redirectsToHTTPS
-      updateProgress()
-    }
+    if let prelude, side != clientSide { readRedirect(bytes, prelude) }
     guard progress != .finished, side == clientSide || !isCleartext else { return }
     byteCount += bytes.count
     latest = moment
@@ -150,6 +147,15 @@ final class TCPDissector: StreamDissector {
     return made
   }
 
+  @inline(never)
+  private func readRedirect(_ bytes: ByteReader, _ prelude: Prelude) {
+    guard prelude.redirect?.isDone == false else { return }
+    prelude.redirect?.receive(bytes)
+    prelude.visits[0].request.details?.redirectsToHTTPS = prelude.redirect?.redirectsToHTTPS
+    updateProgress()
+  }
+
+  @inline(never)
   private func receiveCleartext(_ bytes: ByteReader, from side: Side) {
     let isLost = side == .initiator ? isLate.initiator : isLate.responder
     preamble(of: side, isLost: isLost).receive(bytes) { take($0, rest: $1, from: side) }

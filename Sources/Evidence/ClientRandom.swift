@@ -6,7 +6,8 @@ package struct ClientRandom: Hashable, Sendable {
 
   @_lifetime(input: copy input)
   package init(parsing input: inout ByteReader) throws(ParseError) {
-    for index in 0..<4 { words[index] = try input.read() }
+    let bytes = try input.readSlice(32)
+    words = try SIMD4(bytes.get(at: 0), bytes.get(at: 8), bytes.get(at: 16), bytes.get(at: 24))
   }
 
   package init?(hex: some StringProtocol) {

@@ -13,7 +13,7 @@ package struct Host: Hashable, Sendable {
   }
 
   /// Longer than any DNS name, and short enough to keep.
-  package static let nameLimit: Int = 512
+  package static var nameLimit: Int { 512 }
   package static let hidden: Host = Host()
 
   /// Lower case, without port, brackets or zone; a trailing dot is kept. Nil when not captured.
@@ -25,7 +25,8 @@ package struct Host: Hashable, Sendable {
   private init() {}
 
   package init(_ authority: String, source: Source) {
-    guard !Self.isNormalName(authority) else {
+    var bytes = authority
+    guard !bytes.withUTF8({ Self.isNormalName(ByteReader(UnsafeRawBufferPointer($0).bytes)) }) else {
       self.init()
       name = authority
       self.source = source
@@ -48,12 +49,13 @@ package struct Host: Hashable, Sendable {
   }
 
   /// Nearly every name is already in its final form, which one pass can tell.
-  private static func isNormalName(_ text: String) -> Bool {
-    var text = text
-    return text.withUTF8 { bytes in
-      bytes.last?.isLetter == true
-        && !bytes.contains { $0 == UInt8(ascii: ":") || $0 != $0.asciiLowercased }
+  package static func isNormalName(_ text: ByteReader) -> Bool {
+    var isOdd = text.peek(UInt8.self, at: text.count - 1)?.isLetter != true
+    for offset in 0..<text.count {
+      let byte: UInt8 = text.peek(at: offset) ?? 0
+      if byte >= 0x80 || byte == UInt8(ascii: ":") || byte != byte.asciiLowercased { isOdd = true }
     }
+    return !isOdd
   }
 
   /// Takes apart `host`, `host:port`, `[v6%zone]:port` or a bare IPv6 address.

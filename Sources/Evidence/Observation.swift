@@ -104,6 +104,7 @@ public enum Transport: String, Sendable {
 }
 
 /// What the server chose.
+@usableFromInline
 package struct Negotiation: Equatable, Sendable {
   package var version: ProtocolVersion
   /// SSL 2 has none.

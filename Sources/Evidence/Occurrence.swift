@@ -14,14 +14,13 @@ package struct Occurrence: Sendable {
 }
 
 extension Observation {
-  /// Makes it another connection of the same case. `moments` are those of its steps.
-  package mutating func take(_ occurrence: Occurrence, moments: ArraySlice<Moment> = []) {
+  /// Makes it another connection of the same case.
+  package mutating func take(_ occurrence: Occurrence, steps: [Step]) {
     id = occurrence.id
     opened = occurrence.opened
     client = occurrence.client
     clientRandom = occurrence.clientRandom
     if let own = occurrence.offer ?? offer?.original { offer = own }
-    guard !moments.isEmpty else { return }
-    for (index, moment) in zip(steps.indices, moments) { steps[index].moment = moment }
+    self.steps = steps
   }
 }

@@ -43,9 +43,9 @@ package final class ConnectionRecord: Sendable {
   }
 
   /// Another connection of the same case.
-  init(like model: ConnectionRecord, _ occurrence: Occurrence, moments: ArraySlice<Moment>) {
+  init(like model: ConnectionRecord, _ occurrence: Occurrence, steps: [Step]) {
     var observation = model.observation
-    observation.take(occurrence, moments: moments)
+    observation.take(occurrence, steps: steps)
     var judgement = model.judgement
     judgement.setFrames(from: observation)
     gist = Gist(observation, judgement)

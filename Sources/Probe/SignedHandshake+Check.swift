@@ -7,7 +7,7 @@ extension Answer {
   /// Whether the server showed that it holds the key of `leaf`, in a way that `hello` allows.
   /// Nil for a key exchange that is not signed.
   func checkSignature(by leaf: [UInt8], answering hello: HelloTemplate) -> SignatureResult? {
-    guard let choice, let certificate = X509Certificate(der: leaf) else { return nil }
+    guard let choice, let certificate = X509Certificate.parse(der: leaf) else { return nil }
     let isEphemeral = [.ephemeralCurve, .ephemeralField].contains(choice.cipher?.keyExchange)
     guard choice.version == .tls13 || isEphemeral else { return nil }
     guard let signed else { return .wrong }

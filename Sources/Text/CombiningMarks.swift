@@ -6,6 +6,7 @@ extension String {
   /// UAX #15 §13. Swift takes quadratic time to compare or hash one run.
   package var streamSafe: String {
     // A mark takes two bytes or more, and none of them is ASCII.
+    guard utf8.count > 2 * Self.markRunLimit else { return self }
     var byteRun = 0
     let mayHaveLongRun = utf8.contains { byte in
       byteRun = byte < 0x80 ? 0 : byteRun + 1

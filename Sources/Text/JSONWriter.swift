@@ -32,6 +32,12 @@ package struct JSONWriter: ~Copyable {
     return text.array
   }
 
+  /// The same, but only lends them.
+  package mutating func takeBytes(_ body: (ByteReader) -> Void) {
+    text.withReader(body)
+    text.removeAll()
+  }
+
   // MARK: Members
 
   /// A nil value is left out.

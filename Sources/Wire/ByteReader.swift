@@ -1,3 +1,5 @@
+internal import CEncodings
+
 /// Why bytes could not be parsed.
 @usableFromInline
 package enum ParseError: Error, Equatable {
@@ -17,13 +19,18 @@ package enum ByteOrder: Sendable {
 /// `read…` methods advance and the others do not. Copying a reader copies only the position.
 @usableFromInline
 package struct ByteReader: ~Escapable {
-  @usableFromInline var span: RawSpan
+  /// Not a span, whose optional address would be tested at every step.
+  @usableFromInline var start: UnsafeRawPointer
+  @usableFromInline package internal(set) var count: Int
 
-  @inlinable @_lifetime(copy span)
-  package init(_ span: RawSpan) { self.span = span }
+  @inlinable @inline(__always) @_lifetime(copy span)
+  package init(_ span: RawSpan) {
+    let nothing: StaticString = ""
+    start = span.withUnsafeBytes { $0.baseAddress } ?? UnsafeRawPointer(nothing.utf8Start)
+    count = span.byteCount
+  }
 
-  @inlinable package var count: Int { span.byteCount }
-  @inlinable package var isEmpty: Bool { span.isEmpty }
+  @inlinable package var isEmpty: Bool { count == 0 }
 
   /// The integer at `offset`, or nil when it does not lie wholly inside the bytes.
   @inlinable @inline(__always)
@@ -31,7 +38,7 @@ package struct ByteReader: ~Escapable {
     _ type: Value.Type = Value.self, at offset: Int = 0, order: ByteOrder = .big
   ) -> Value? {
     guard offset >= 0, offset <= count &- MemoryLayout<Value>.size else { return nil }
-    let raw = span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: Value.self)
+    let raw = start.loadUnaligned(fromByteOffset: offset, as: Value.self)
     return order == .big ? Value(bigEndian: raw) : Value(littleEndian: raw)
   }
 
@@ -48,13 +55,14 @@ package struct ByteReader: ~Escapable {
     _ type: Value.Type = Value.self, order: ByteOrder = .big
   ) throws(ParseError) -> Value {
     let value = try get(type, at: 0, order: order)
-    try skip(MemoryLayout<Value>.size)
+    advance(by: MemoryLayout<Value>.size)
     return value
   }
 
   /// Reads a big-endian unsigned integer of up to seven bytes.
   @inlinable @inline(__always) @_lifetime(self: copy self)
   package mutating func readInteger(byteCount: Int) throws(ParseError) -> Int {
+    if byteCount == 2 { return Int(try read(UInt16.self)) }
     var value = 0
     for _ in 0..<byteCount { value = value << 8 | Int(try read(UInt8.self)) }
     return value
@@ -63,13 +71,14 @@ package struct ByteReader: ~Escapable {
   @inlinable @inline(__always) @_lifetime(self: copy self)
   package mutating func skip(_ byteCount: Int) throws(ParseError) {
     guard byteCount >= 0, byteCount <= count else { throw .truncated }
-    self = dropFirst(byteCount)
+    advance(by: byteCount)
   }
 
   @inlinable @inline(__always) @_lifetime(copy self) @_lifetime(self: copy self)
   package mutating func readSlice(_ byteCount: Int) throws(ParseError) -> ByteReader {
-    let part = prefix(byteCount)
+    var part = self
     try skip(byteCount)
+    part.count = byteCount
     return part
   }
 
@@ -84,18 +93,29 @@ package struct ByteReader: ~Escapable {
   @inlinable @inline(__always) @_lifetime(copy self) @_lifetime(self: copy self)
   package mutating func read(upTo byteCount: Int) -> ByteReader {
     let part = prefix(byteCount)
-    self = dropFirst(byteCount)
+    advance(by: part.count)
     return part
   }
 
   @inlinable @inline(__always) @_lifetime(copy self)
   package func prefix(_ byteCount: Int) -> ByteReader {
-    ByteReader(span.extracting(unchecked: Range(uncheckedBounds: (0, clamp(byteCount)))))
+    var part = self
+    part.count = clamp(byteCount)
+    return part
   }
 
   @inlinable @inline(__always) @_lifetime(copy self)
   package func dropFirst(_ byteCount: Int) -> ByteReader {
-    ByteReader(span.extracting(unchecked: Range(uncheckedBounds: (clamp(byteCount), count))))
+    var rest = self
+    rest.advance(by: clamp(byteCount))
+    return rest
+  }
+
+  /// The caller has checked `byteCount`.
+  @inlinable @inline(__always) @_lifetime(self: copy self)
+  mutating func advance(by byteCount: Int) {
+    start += byteCount
+    count &-= byteCount
   }
 
   @inlinable @inline(__always)
@@ -104,7 +124,7 @@ package struct ByteReader: ~Escapable {
   /// Lends the bytes to a C library.
   @inlinable
   package func withUnsafeBytes<Result>(_ body: (UnsafeRawBufferPointer) -> Result) -> Result {
-    span.withUnsafeBytes(body)
+    body(UnsafeRawBufferPointer(start: start, count: count))
   }
 }
 
@@ -121,7 +141,7 @@ extension ByteReader {
     @_lifetime(copy self) get {
       var offset = 0
       while offset <= count &- 32,
-        span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self) == .zero
+        start.loadUnaligned(fromByteOffset: offset, as: SIMD4<UInt64>.self) == .zero
       { offset &+= 32 }
       while peek(UInt8.self, at: offset) == 0 { offset &+= 1 }
       return dropFirst(offset)
@@ -157,18 +177,7 @@ extension ByteReader {
   package func equals(_ other: [UInt8]) -> Bool { other.withReader { equals($0) } }
 
   package func equals(_ other: ByteReader) -> Bool {
-    guard count == other.count else { return false }
-    var difference = SIMD4<UInt64>.zero
-    var offset = 0
-    while offset <= count &- 32 {
-      difference |=
-        span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
-        ^ other.span.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: SIMD4<UInt64>.self)
-      offset &+= 32
-    }
-    while let word = peek(UInt64.self, at: offset), word == other.peek(at: offset) { offset &+= 8 }
-    while let byte = peek(UInt8.self, at: offset), byte == other.peek(at: offset) { offset &+= 1 }
-    return difference == .zero && offset == count
+    count == other.count && cencodings_compare(start, other.start, count) == 0
   }
 }
 

@@ -78,12 +78,12 @@ extension TextBuffer {
     if address.isV4 {
       for index in 0..<4 {
         if index > 0 { write(byte: UInt8(ascii: ".")) }
-        write(Int(address.low >> (24 - 8 * index) & 0xFF))
+        write(decimal: UInt8(truncatingIfNeeded: address.low &>> (24 - 8 * index)))
       }
       return
     }
-    func group(_ index: Int) -> Int {
-      Int((index < 4 ? address.high : address.low) >> (48 - 16 * (index % 4)) & 0xFFFF)
+    func group(_ index: Int) -> UInt16 {
+      UInt16(truncatingIfNeeded: (index < 4 ? address.high : address.low) &>> (48 - 16 * (index & 3)))
     }
     var longestZeros = 0..<0
     var runStart = 0
@@ -100,7 +100,7 @@ extension TextBuffer {
         continue
       }
       if index != longestZeros.upperBound, index > 0 { write(byte: UInt8(ascii: ":")) }
-      write(hex: UInt16(group(index)))
+      write(hex: group(index))
     }
   }
 }

@@ -24,20 +24,31 @@ package struct QuickHash: Sendable {
     return text.withUTF8 { hash(ByteReader(UnsafeRawBufferPointer($0).bytes)) }
   }
 
-  package func hash(_ bytes: ByteReader) -> UInt64 {
-    var input = bytes
-    var state = UInt64(bytes.count)
-    while let left: UInt64 = input.peek(order: .little),
-      let right: UInt64 = input.peek(at: 8, order: .little)
-    {
-      state = mix(left, right ^ state)
-      input = input.dropFirst(16)
-    }
-    let word: UInt64? = input.peek(order: .little)
-    var tail: UInt64 = 0
-    for offset in (word == nil ? 0 : 8)..<input.count {
-      tail = tail << 8 | UInt64(input.peek(UInt8.self, at: offset) ?? 0)
-    }
-    return mix(word ?? 0, mix(tail, state))
+  @inlinable
+  package func hash(_ bytes: InlineBytes) -> UInt64 {
+    let words = bytes.words
+    let front = mix(words[0], mix(words[1], words[2]) ^ words[3])
+    return mix(front, mix(words[4], mix(words[5], words[6]) ^ words[7]))
   }
+
+  package func hash(_ bytes: ByteReader) -> UInt64 {
+    func word(at offset: Int) -> UInt64 { bytes.peek(at: offset, order: .little) ?? 0 }
+    var state = UInt64(bytes.count)
+    guard bytes.count >= 8 else {
+      for offset in 0..<bytes.count { state = state << 8 | UInt64(bytes.peek(at: offset) ?? 0 as UInt8) }
+      return mix(state, 0)
+    }
+    var offset = 0
+    while offset < bytes.count &- 16 {
+      state = mix(word(at: offset), word(at: offset &+ 8) ^ state)
+      offset &+= 16
+    }
+    // The last two words may overlap those before them.
+    return mix(word(at: max(bytes.count &- 16, 0)), mix(word(at: bytes.count &- 8), state))
+  }
+}
+
+extension Hasher {
+  /// `combine` would take them one at a time.
+  package mutating func combine(all bytes: [UInt8]) { bytes.withUnsafeBytes { combine(bytes: $0) } }
 }

@@ -72,13 +72,6 @@ package struct TextBuffer: ~Copyable {
     count &-= 64 &- byteCount
   }
 
-  /// For a number from 0 to 99.
-  @inline(__always)
-  mutating func write(twoDigits number: Int) {
-    let tens = (number &* 103) >> 10
-    write(raw: UInt16(truncatingIfNeeded: 0x3030 | tens | (number &- 10 &* tens) << 8).littleEndian)
-  }
-
   @inlinable @inline(__always)
   package mutating func write(_ number: Int, paddedTo width: Int = 1) {
     if number < 0 { write(byte: UInt8(ascii: "-")) }
@@ -103,10 +96,24 @@ package struct TextBuffer: ~Copyable {
   }
 
   /// Without leading zeros.
+  @inline(__always)
   package mutating func write(hex number: UInt16) {
-    for index in (0..<max((19 - number.leadingZeroBitCount) / 4, 1)).reversed() {
-      write(byte: UInt8(hexDigit: UInt8(number >> (4 * index) & 15)))
-    }
+    // One digit in each byte, first digit highest. Adding 6 carries for the letters.
+    var digits = (UInt32(number) << 8 | UInt32(number)) & 0x00FF_00FF
+    digits = (digits << 4 | digits) & 0x0F0F_0F0F
+    let letters = (digits &+ 0x0606_0606) >> 4 & 0x0101_0101
+    let skipped = (digits | 1).leadingZeroBitCount / 8
+    write(raw: ((digits &+ 0x3030_3030 &+ letters &* 39) &<< (8 &* skipped)).bigEndian)
+    count &-= skipped
+  }
+
+  @inline(__always)
+  mutating func write(decimal number: UInt8) {
+    let value = UInt32(number)
+    let skipped = (value < 100 ? 1 : 0) &+ (value < 10 ? 1 : 0)
+    let digits = value / 100 | (value / 10 % 10) << 8 | (value % 10) << 16 | 0x30_3030
+    write(raw: (digits &>> (8 &* skipped)).littleEndian)
+    count &-= 1 &+ skipped
   }
 
   @inlinable @inline(__always)

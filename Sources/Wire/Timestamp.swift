@@ -42,16 +42,18 @@ public struct Timestamp: Hashable, Comparable, Sendable {
 
   private static let daysBeforeEpoch: Int = 719_468 + 146_097
 
-  fileprivate var civil: (year: Int, month: Int, day: Int, secondOfDay: Int) {
-    let shifted = seconds + Self.daysBeforeEpoch * Self.secondsPerDay
-    let (days, secondOfDay) = shifted.quotientAndRemainder(dividingBy: Self.secondsPerDay)
+  /// Unsigned, because that divides faster.
+  @inline(__always)
+  fileprivate var civil: (year: UInt, month: UInt, day: UInt, millisecondOfDay: UInt) {
+    let shifted = UInt(microseconds + Self.daysBeforeEpoch * Self.secondsPerDay * 1_000_000) / 1000
+    let (days, millisecondOfDay) = shifted.quotientAndRemainder(dividingBy: 86_400_000)
     let (era, dayOfEra) = days.quotientAndRemainder(dividingBy: 146_097)
     let yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36_524 - dayOfEra / 146_096) / 365
     let dayOfYear = dayOfEra - (365 * yearOfEra + yearOfEra / 4 - yearOfEra / 100)
     let monthFromMarch = (5 * dayOfYear + 2) / 153
     let month = (monthFromMarch + 2) % 12 + 1
-    let year = (era - 1) * 400 + yearOfEra + (month <= 2 ? 1 : 0)
-    return (year, month, dayOfYear - (153 * monthFromMarch + 2) / 5 + 1, secondOfDay)
+    let year = era * 400 + yearOfEra + (month <= 2 ? 1 : 0) - 400
+    return (year, month, dayOfYear - (153 * monthFromMarch + 2) / 5 + 1, millisecondOfDay)
   }
 }
 
@@ -88,19 +90,27 @@ extension Timestamp: LosslessStringConvertible {
 
 extension TextBuffer {
   package mutating func write(_ time: Timestamp) {
-    let (year, month, day, second) = time.civil
-    @inline(__always) func field(_ value: Int, then separator: Unicode.Scalar) {
-      write(twoDigits: value)
-      write(byte: UInt8(ascii: separator))
+    let (year, month, day, milliseconds) = time.civil
+    let second = milliseconds / 1000
+    let fraction = milliseconds % 1000
+    /// A number below 100, as what to add to two zeros of a pattern.
+    func digits(_ number: UInt, at offset: Int) -> UInt64 {
+      let tens = (number &* 103) >> 10
+      return UInt64(tens | (number &- 10 &* tens) << 8) &<< (8 &* offset)
     }
-    write(twoDigits: year / 100)
-    field(year % 100, then: "-")
-    field(month, then: "-")
-    field(day, then: "T")
-    field(second / 3600, then: ":")
-    field(second / 60 % 60, then: ":")
-    field(second % 60, then: ".")
-    write((time.microseconds - time.seconds * 1_000_000) / 1000, paddedTo: 3)
-    write(literal: "Z")
+    write("0000-00-", adding: digits(year / 100, at: 0) | digits(year % 100, at: 2) | digits(month, at: 5))
+    write(
+      "00T00:00",
+      adding: digits(day, at: 0) | digits(second / 3600, at: 3) | digits(second / 60 % 60, at: 6))
+    write(
+      ":00.000Z",
+      adding: digits(second % 60, at: 1) | digits(fraction / 100, at: 3) | digits(fraction % 100, at: 5))
+  }
+
+  /// Takes eight bytes of each, the first lowest.
+  @inline(__always)
+  private mutating func write(_ pattern: StaticString, adding digits: UInt64) {
+    let word = pattern.withUTF8Buffer { UnsafeRawBufferPointer($0).loadUnaligned(as: UInt64.self) }
+    write(raw: word | digits.littleEndian)
   }
 }

@@ -12,12 +12,12 @@ final class Transcript {
     private(set) var flow: Flow?
     /// Each side's bytes, with `[3]` for a gap and `<fin>` or `<reset>` for its end.
     private(set) var sent: [Side: String] = [:]
-    let bufferedByteCount = 0
     let tag: UInt32 = 0
     private unowned let transcript: Transcript
 
     init(_ transcript: Transcript) { self.transcript = transcript }
 
+    var status: DissectorStatus { DissectorStatus(progress) }
     var request: String { sent[.initiator] ?? "" }
     var response: String { sent[.responder] ?? "" }
 

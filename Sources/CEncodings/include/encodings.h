@@ -1,9 +1,13 @@
-// The C library's readers of addresses and base64. Its headers stay out of this one, so that the
-// core modules see nothing else of the system.
+// The C library's readers of addresses and base64, and its memcmp. Its headers stay out of this one,
+// so that the core modules see nothing else of the system.
 #include <stddef.h>
 
 /// Fills 4 bytes of `address` and returns 4, or likewise 16, or returns 0.
 int cencodings_parse_address(const char *text, unsigned char *address);
+
+static inline int cencodings_compare(const void *left, const void *right, size_t count) {
+  return __builtin_memcmp(left, right, count);
+}
 
 /// These return the length of their result, or -1.
 int cencodings_encode_base64(

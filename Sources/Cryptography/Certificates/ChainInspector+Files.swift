@@ -20,7 +20,7 @@ extension ChainInspector {
 
   private static func roots(at path: String) throws(InputError) -> [[UInt8]] {
     let roots = try CertificateFile.load(path)
-    guard roots.allSatisfy({ X509Certificate(der: $0) != nil }) else {
+    guard roots.allSatisfy({ X509Certificate.parse(der: $0) != nil }) else {
       throw InputError(
         "holds something that is not an X.509 certificate; PKCS #7 and #12 files need converting to PEM",
         in: path)

@@ -10,7 +10,7 @@ package enum IssuerDownload {
   package static func certificates(in body: [UInt8]) -> [[UInt8]] {
     let found =
       bundled(in: body) ?? (try? CertificateFile.certificates(in: SmallFile(bytes: body))) ?? []
-    return found.prefix(certificateLimit).filter { X509Certificate(der: $0) != nil }
+    return found.prefix(certificateLimit).filter { X509Certificate.parse(der: $0) != nil }
   }
 
   private static func bundled(in body: [UInt8]) -> [[UInt8]]? {

@@ -35,7 +35,7 @@ final class QUICDissector: DatagramDissector {
     var hasSentHandshakePacket: Bool = false
   }
 
-  private(set) var progress: Progress = .searching
+  private var progress: Progress = .searching
   private(set) var tag: UInt32 = 0
 
   private let observer: Observer
@@ -66,7 +66,9 @@ final class QUICDissector: DatagramDissector {
     connectionID.reduce(2_166_136_261) { ($0 ^ UInt32($1)) &* 16_777_619 }
   }
 
-  var bufferedByteCount: Int {
+  var status: DissectorStatus { DissectorStatus(progress, bufferedByteCount: bufferedByteCount) }
+
+  private var bufferedByteCount: Int {
     waitingByteCount + earlyByteCount + client.initial.stream.bufferedByteCount
       + server.initial.stream.bufferedByteCount
       + client.handshake.stream.bufferedByteCount + server.handshake.stream.bufferedByteCount

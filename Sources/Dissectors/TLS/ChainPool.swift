@@ -11,11 +11,20 @@ struct ChainPool {
   /// A few issuers sign most leaves, so chains share their bytes.
   private var issuers: RecentCache<QuickKey<UInt64>, [UInt8]> = RecentCache(capacity: 1 << 20)
 
-  private mutating func issuer(_ der: ByteReader) -> [UInt8] {
-    let key = QuickKey(hash: hasher.hash(der.dropFirst(der.count - 48)))
-    if let known = issuers.value(for: key), der.equals(known) { return known }
+  /// A certificate ends in its signature, so the tail is enough to spread them.
+  private func hash(ofCertificate der: ByteReader, after earlier: UInt64) -> UInt64 {
+    let tail = hasher.mix(der.peek(at: der.count - 16) ?? 0, der.peek(at: der.count - 8) ?? 0)
+    return hasher.mix(tail, earlier &+ UInt64(der.count))
+  }
+
+  private mutating func knownIssuer(_ der: ByteReader) -> [UInt8]? {
+    let known = issuers.value(for: QuickKey(hash: hash(ofCertificate: der, after: 0)))
+    return known.map { der.equals($0) } == true ? known : nil
+  }
+
+  private mutating func keep(issuer der: ByteReader) -> [UInt8] {
     let copy = der.array
-    issuers.store(copy, for: key, cost: copy.count + 64)
+    issuers.store(copy, for: QuickKey(hash: hash(ofCertificate: der, after: 0)), cost: copy.count + 64)
     return copy
   }
 
@@ -28,11 +37,10 @@ struct ChainPool {
         if hasExtensions { _ = try input.readVector(lengthBytes: 2) }
       }
     }
-    // A certificate ends in its signature, so the tail is enough to spread them.
     var hash: UInt64 = 0
     var count = 0
     try forEachCertificate {
-      hash = hasher.mix(hash, hasher.hash($0.dropFirst($0.count - 48)))
+      hash = self.hash(ofCertificate: $0, after: hash)
       count += 1
     }
     guard count <= SentChain.certificateLimit else { return nil }
@@ -42,9 +50,15 @@ struct ChainPool {
       if matchCount == count { return known }
     }
     var certificates: [[UInt8]] = []
-    try forEachCertificate { certificates.append(certificates.isEmpty ? $0.array : issuer($0)) }
+    certificates.reserveCapacity(count)
+    var cost = 256
+    try forEachCertificate {
+      let shared = certificates.isEmpty ? nil : knownIssuer($0)
+      if shared == nil { cost += $0.count }
+      certificates.append(shared ?? (certificates.isEmpty ? $0.array : keep(issuer: $0)))
+    }
     let chain = SentChain(certificates: certificates)
-    chains.store(chain, for: QuickKey(hash: hash), cost: list.count + 256)
+    chains.store(chain, for: QuickKey(hash: hash), cost: cost)
     return chain
   }
 

@@ -10,7 +10,8 @@ package struct ClientHello: ~Escapable {
   let random: ClientRandom
   /// The first bytes of a session id, enough to see whether the server echoes it.
   let sessionIDPrefix: UInt64?
-  private(set) var serverName: String?
+  /// Empty when there is none.
+  private(set) var serverName: ByteReader
   private(set) var certificateCompression: UInt16?
   let suites: ByteReader
   private(set) var versions: ByteReader
@@ -19,7 +20,7 @@ package struct ClientHello: ~Escapable {
   private(set) var firstALPN: ByteReader
   private let extensions: ByteReader
 
-  @_lifetime(copy body)
+  @inline(__always) @_lifetime(copy body)
   package init(parsing body: ByteReader) throws(ParseError) {
     var input = body
     legacyVersion = ProtocolVersion(rawValue: try input.read())
@@ -29,6 +30,7 @@ package struct ClientHello: ~Escapable {
     _ = try input.readVector(lengthBytes: 1)
     extensions = input.isEmpty ? input : try input.readVector(lengthBytes: 2)
     versions = body.prefix(0)
+    serverName = versions
     groups = versions
     signatureSchemes = versions
     firstALPN = versions
@@ -38,7 +40,9 @@ package struct ClientHello: ~Escapable {
       var data = try list.readVector(lengthBytes: 2)
       do throws(ParseError) {
         switch type {
-        case .serverName: try readServerName(data)
+        case .serverName:
+          let name = try Self.hostName(in: data)
+          if serverName.isEmpty { serverName = name }
         case .supportedVersions: versions = try data.readVector(lengthBytes: 1)
         case .supportedGroups: groups = try data.readVector(lengthBytes: 2)
         case .signatureAlgorithms: signatureSchemes = try data.readVector(lengthBytes: 2)
@@ -74,27 +78,26 @@ package struct ClientHello: ~Escapable {
     var offset = 0
     var count = 0
     while count < Self.listLimit, let header = extensions.peek(UInt32.self, at: offset) {
-      offset += 4 + Int(header & 0xFFFF)
+      offset &+= 4 &+ Int(header & 0xFFFF)
       let type = UInt16(header >> 16)
       guard !type.isGREASE else { continue }
-      count += 1
+      count &+= 1
       visit(type)
     }
   }
 
   /// RFC 6066 §3.
-  @_lifetime(self: copy self)
-  private mutating func readServerName(_ data: ByteReader) throws(ParseError) {
-    guard !data.isEmpty else { return }
+  @inline(__always) @_lifetime(copy data)
+  private static func hostName(in data: ByteReader) throws(ParseError) -> ByteReader {
     var input = data
-    var names = try input.readVector(lengthBytes: 2)
+    var names = input.isEmpty ? input : try input.readVector(lengthBytes: 2)
+    var first = data.prefix(0)
     while !names.isEmpty {
       let isHostName = try names.read(UInt8.self) == 0
       let name = try names.readVector(lengthBytes: 2)
-      if isHostName, serverName == nil, !name.isEmpty {
-        serverName = name.prefix(Host.nameLimit).text
-      }
+      if isHostName, first.isEmpty { first = name.prefix(Host.nameLimit) }
     }
+    return first
   }
 
   private static func values(in list: ByteReader) -> [UInt16] {

@@ -6,21 +6,19 @@ struct FullHandshakes {
   static let byteLimit: Int = 8 << 20
 
   private final class Entry {
-    let host: String
+    let host: HostName
     let server: Endpoint
     let port: UInt16
     let chain: SentChain
     let negotiation: Negotiation
 
-    init(host: String, server: Endpoint, port: UInt16, chain: SentChain, negotiation: Negotiation) {
+    init(host: HostName, server: Endpoint, port: UInt16, chain: SentChain, negotiation: Negotiation) {
       self.host = host
       self.server = server
       self.port = port
       self.chain = chain
       self.negotiation = negotiation
     }
-
-    func isOf(_ other: Negotiation) -> Bool { negotiation == other }
   }
 
   private let hasher: QuickHash = QuickHash()
@@ -29,16 +27,16 @@ struct FullHandshakes {
   /// Remembers a full handshake, or lends a resumed one what its full handshake showed.
   mutating func complete(_ outline: inout FlatObservation.Outline) {
     guard outline.chain != nil || outline.obstacle == .resumed,
-      let host = outline.host.name
+      let host = outline.hostName
     else { return }
     let server = outline.server
     let port = outline.tunnel?.port ?? server.port
-    let key = QuickKey(hash: hasher.mix(hasher.hash(host) ^ UInt64(port), hasher.hash(server)))
+    let key = QuickKey(hash: hasher.mix(host.hash(with: hasher) ^ UInt64(port), hasher.hash(server)))
     let earlier = entries.value(for: key).flatMap {
       $0.server == server && $0.port == port && $0.host == host ? $0 : nil
     }
     if let chain = outline.chain {
-      guard earlier?.chain !== chain || earlier?.isOf(outline.negotiation) != true else { return }
+      if let earlier, earlier.chain === chain, earlier.negotiation == outline.negotiation { return }
       let entry = Entry(
         host: host, server: server, port: port, chain: chain, negotiation: outline.negotiation)
       return entries.store(entry, for: key, cost: chain.byteCount + 256)

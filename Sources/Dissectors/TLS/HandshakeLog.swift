@@ -106,7 +106,7 @@ struct HandshakeLog: ~Copyable {
     }
     let isQUIC = observation.outline.kind == .quic
     take(observer.offers.offer(for: hello, isQUIC: isQUIC, crypto: observer.crypto))
-    observation.outline.serverName = hello.serverName
+    observation.outline.serverName = HostName(hello.serverName)
     offeredSessionID = hello.sessionIDPrefix
   }
 

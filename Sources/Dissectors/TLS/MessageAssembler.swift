@@ -13,6 +13,7 @@ package struct MessageAssembler {
   package var bufferedByteCount: Int { partial.count }
 
   /// Delivers each message that `bytes` completes. Returns false at one that is over the limit.
+  @inline(__always)
   package mutating func receive(
     _ bytes: ByteReader, spares: SpareBuffers? = nil, _ deliver: (HandshakeType, ByteReader) -> Void
   ) -> Bool {
@@ -22,13 +23,8 @@ package struct MessageAssembler {
         Self.deliver(input.read(upTo: length), to: deliver)
         continue
       }
-      if partial.isEmpty, input.count >= 1024, let spares { partial = spares.take() }
-      if partial.count < 4 { partial.append(bytes: input.read(upTo: 4 - partial.count)) }
-      guard let length = partial.withReader(Self.length) else { break }
+      guard let length = gather(&input, spares: spares) else { break }
       guard length <= Self.messageLimit else { return false }
-      // The length is a stranger's claim, so it reserves only what ordinary chains need.
-      if input.count >= 1024 { partial.reserveCapacity(min(length, SpareBuffers.byteLimit)) }
-      partial.append(bytes: input.read(upTo: length - partial.count))
       guard partial.count == length else { break }
       partial.withReader { Self.deliver($0, to: deliver) }
       spares?.keep(&partial)
@@ -37,10 +33,27 @@ package struct MessageAssembler {
     return true
   }
 
+  /// Takes what belongs to the message in hand, and returns its whole length if that is known.
+  @inline(never) @_lifetime(input: copy input)
+  private mutating func gather(_ input: inout ByteReader, spares: SpareBuffers?) -> Int? {
+    if partial.isEmpty, input.count >= 1024, let spares { partial = spares.take() }
+    var known = partial.isEmpty ? Self.length(of: input) : partial.withReader(Self.length)
+    if known == nil {
+      partial.append(bytes: input.read(upTo: 4 - partial.count))
+      known = partial.withReader(Self.length)
+    }
+    guard let length = known, length <= Self.messageLimit else { return known }
+    // The length is a stranger's claim, so it reserves only what ordinary chains need.
+    if input.count >= 1024 { partial.reserveCapacity(min(length, SpareBuffers.byteLimit)) }
+    partial.append(bytes: input.read(upTo: length - partial.count))
+    return length
+  }
+
   private static func length(of message: ByteReader) -> Int? {
     message.peek(UInt32.self).map { 4 + Int($0 & 0xFF_FFFF) }
   }
 
+  @inline(__always)
   private static func deliver(
     _ message: ByteReader, to deliver: (HandshakeType, ByteReader) -> Void
   ) {

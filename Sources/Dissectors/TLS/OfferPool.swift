@@ -5,80 +5,73 @@ import Wire
 struct OfferPool: ~Copyable {
   private let hasher: QuickHash = QuickHash()
   private var offers: RecentCache<QuickKey<UInt64>, Entry> = RecentCache(capacity: 512 << 10)
-  /// Of the hello in hand.
-  private var lists: TextBuffer = TextBuffer()
+  /// The shape of the hello in hand: its lists, then its extensions' types.
+  private var key: TextBuffer = TextBuffer()
 
   private final class Entry {
     let offer: ClientOffer
-    let lists: [UInt8]
+    let key: [UInt8]
     let sortedExtensions: [UInt16]
 
-    init(_ offer: ClientOffer, lists: [UInt8]) {
+    init(_ offer: ClientOffer, key: [UInt8]) {
       self.offer = offer
-      self.lists = lists
+      self.key = key
       sortedExtensions = offer.shape.extensions.sorted()
+    }
+
+    /// Nil unless the hello has the same extensions.
+    func offer(inOrderOf hello: ClientHello) -> ClientOffer? {
+      var order: [UInt16] = []
+      order.reserveCapacity(sortedExtensions.count)
+      hello.forEachExtensionType { order.append($0) }
+      return order.sorted() == sortedExtensions ? offer.reordered(as: order) : nil
     }
   }
 
   mutating func offer(for hello: ClientHello, isQUIC: Bool, crypto: any CryptoProvider)
     -> ClientOffer
   {
-    gatherLists(of: hello, isQUIC: isQUIC)
+    writeLists(of: hello, isQUIC: isQUIC)
+    let listsLength = key.count
     // A sum does not depend on the order, which Chrome shuffles.
-    var hash = lists.withReader(hasher.hash)
-    var count = 0
+    var hash = key.withReader(hasher.hash)
     hello.forEachExtensionType {
+      key.write(raw: $0)
       hash &+= hasher.mix(UInt64($0), 0)
-      count += 1
     }
-    if let known = offers.value(for: QuickKey(hash: hash)), known.sortedExtensions.count == count,
-      lists.withReader({ $0.equals(known.lists) }), let offer = Self.offer(for: hello, like: known)
-    {
-      return offer
+    if let known = offers.value(for: QuickKey(hash: hash)) {
+      if key.withReader({ $0.equals(known.key) }) { return known.offer }
+      let hasSameLists = key.withReader { own in
+        known.key.withReader { $0.prefix(listsLength).equals(own.prefix(listsLength)) }
+      }
+      if hasSameLists, let offer = known.offer(inOrderOf: hello) { return offer }
     }
     let offer = ClientOffer(hello.shape, isQUIC: isQUIC, crypto: crypto)
-    let cost = 512 + 2 * lists.count + 4 * count
-    offers.store(Entry(offer, lists: lists.array), for: QuickKey(hash: hash), cost: cost)
+    offers.store(Entry(offer, key: key.array), for: QuickKey(hash: hash), cost: 512 + 3 * key.count)
     return offer
   }
 
-  /// Copies all that makes up a shape, but for the extensions' types.
-  private mutating func gatherLists(of hello: ClientHello, isQUIC: Bool) {
-    lists.removeAll()
-    lists.write(byte: isQUIC ? 1 : 0)
-    lists.write(raw: hello.legacyVersion.rawValue)
-    lists.write(raw: hello.certificateCompression.map(Int32.init) ?? -1)
-    lists.write(raw: hello.firstALPN.count)
-    lists.write(bytes: hello.firstALPN)
-    gather(hello.suites)
-    gather(hello.versions)
-    gather(hello.groups)
-    gather(hello.signatureSchemes)
+  @inline(__always)
+  private mutating func writeLists(of hello: ClientHello, isQUIC: Bool) {
+    key.removeAll()
+    key.write(byte: isQUIC ? 1 : 0)
+    key.write(raw: hello.legacyVersion.rawValue)
+    key.write(raw: hello.certificateCompression.map(Int32.init) ?? -1)
+    key.write(byte: UInt8(hello.firstALPN.count))
+    key.write(bytes: hello.firstALPN)
+    write(hello.suites)
+    write(hello.versions)
+    write(hello.groups)
+    write(hello.signatureSchemes)
   }
 
   /// A list's GREASE value comes first, and differs from one hello to the next.
-  private mutating func gather(_ list: ByteReader) {
+  @inline(__always)
+  private mutating func write(_ list: ByteReader) {
     let kept = list.prefix(2 * ClientHello.listLimit)
     let isGreased = kept.peek(UInt16.self)?.isGREASE == true
-    lists.write(raw: UInt16(kept.count))
-    lists.write(byte: isGreased ? 1 : 0)
-    lists.write(bytes: kept.dropFirst(isGreased ? 2 : 0))
-  }
-
-  /// Nil unless the hello has the entry's extensions, of which it has as many.
-  private static func offer(for hello: ClientHello, like known: Entry) -> ClientOffer? {
-    let usual = known.offer.shape.extensions
-    var index = 0
-    var isInOrder = true
-    hello.forEachExtensionType {
-      if usual[index] != $0 { isInOrder = false }
-      index += 1
-    }
-    if isInOrder { return known.offer }
-    var order: [UInt16] = []
-    order.reserveCapacity(usual.count)
-    hello.forEachExtensionType { order.append($0) }
-    return order.sorted() == known.sortedExtensions ? known.offer.reordered(as: order) : nil
+    key.write(raw: UInt16(truncatingIfNeeded: kept.count << 1 | (isGreased ? 1 : 0)))
+    key.write(bytes: kept.dropFirst(isGreased ? 2 : 0))
   }
 }
 

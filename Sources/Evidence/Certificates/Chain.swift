@@ -14,7 +14,11 @@ package final class Chain: Sendable {
   package let timestamps: [SignedTimestamp]?
   package let staple: Staple?
   /// The debugging proxy that issued the leaf, if one did.
-  package let interceptor: String?
+  package var interceptor: String? {
+    Array((sent.first?.issuer ?? "").utf8).withReader { issuer in
+      Self.interceptors.first { issuer.firstIndex(of: $0.marker) != nil }?.name
+    }
+  }
 
   private static let interceptors: [(marker: StaticString, name: String)] = [
     ("Charles Proxy", "Charles"), ("Proxyman", "Proxyman"), ("mitmproxy", "mitmproxy"),
@@ -31,9 +35,6 @@ package final class Chain: Sendable {
     self.chosen = chosen ?? paths[0]
     self.timestamps = timestamps
     self.staple = staple
-    interceptor = Array((sent.first?.issuer ?? "").utf8).withReader { issuer in
-      Self.interceptors.first { issuer.firstIndex(of: $0.marker) != nil }?.name
-    }
   }
 
   package convenience init(sent: [Certificate], path: [Certificate], trust: TrustStatus) {
@@ -50,11 +51,23 @@ package final class Chain: Sendable {
 
   /// The certificates of any path that the server did not send.
   package var added: [Certificate] {
-    var known = sent
+    var added: [Certificate] = []
     for path in paths {
-      known += path.certificates.filter { link in !known.contains { $0.sha256 == link.sha256 } }
+      let earlier = added
+      for index in path.certificates.indices {
+        let hash = path.certificates[index].sha256
+        guard sent.index(ofHash: hash) == nil, earlier.index(ofHash: hash) == nil else { continue }
+        added.append(path.certificates[index])
+      }
     }
-    return Array(known.dropFirst(sent.count))
+    return added
+  }
+}
+
+extension [Certificate] {
+  /// Goes by index, which spares a copy of each certificate.
+  package func index(ofHash sha256: String) -> Int? {
+    indices.first { self[$0].sha256 == sha256 }
   }
 }
 

@@ -44,7 +44,6 @@ struct ClosedFlows {
 
   private static var blockSize: Int { 512 }
 
-  private let hasher: QuickHash = QuickHash()
   /// The queue, in blocks, so that it is never copied. The first block holds the oldest record.
   private var blocks: [[Record]] = []
   private var buckets: [Bucket] = []
@@ -72,9 +71,8 @@ struct ClosedFlows {
   /// Gives a flow back, and forgets it.
   mutating func take(_ key: FlowKey) -> FlowTable.Entry? {
     guard count > 0 else { return nil }
-    let hash = key.hash(with: hasher)
-    let bucket = buckets[place(hash)]
-    guard bucket.marks & Self.mark(hash) != 0 else { return nil }
+    let bucket = buckets[place(key)]
+    guard bucket.marks & Self.mark(key) != 0 else { return nil }
     var number = bucket.latest
     while isKept(number) {
       let record = self[number]
@@ -100,10 +98,9 @@ struct ClosedFlows {
 
   /// Makes a record the latest of its bucket, and returns the number of the one before it.
   private mutating func link(_ number: UInt32, for key: FlowKey) -> UInt32 {
-    let hash = key.hash(with: hasher)
-    var bucket = buckets[place(hash)]
+    var bucket = buckets[place(key)]
     if !isKept(bucket.latest) { bucket = Bucket(latest: oldest &- 1) }
-    buckets[place(hash)] = Bucket(latest: number, marks: bucket.marks | Self.mark(hash))
+    buckets[place(key)] = Bucket(latest: number, marks: bucket.marks | Self.mark(key))
     return bucket.latest
   }
 
@@ -115,8 +112,8 @@ struct ClosedFlows {
   }
 
   private subscript(number: UInt32) -> Record {
-    get { blocks[block(of: number)][Int(number) % Self.blockSize] }
-    set { blocks[block(of: number)][Int(number) % Self.blockSize] = newValue }
+    _read { yield blocks[block(of: number)][Int(number) % Self.blockSize] }
+    _modify { yield &blocks[block(of: number)][Int(number) % Self.blockSize] }
   }
 
   private func block(of number: UInt32) -> Int {
@@ -124,8 +121,8 @@ struct ClosedFlows {
   }
 
   private func isKept(_ number: UInt32) -> Bool { number &- oldest < count }
-  private func place(_ hash: Int) -> Int { hash & (buckets.count &- 1) }
-  private static func mark(_ hash: Int) -> UInt32 { 1 &<< UInt32(truncatingIfNeeded: hash >> 32) }
+  private func place(_ key: FlowKey) -> Int { Int(key.hash) & (buckets.count &- 1) }
+  private static func mark(_ key: FlowKey) -> UInt32 { 1 &<< (key.hash >> 24) }
 
   private static func entry(from record: Record) -> FlowTable.Entry {
     var entry = FlowTable.Entry(

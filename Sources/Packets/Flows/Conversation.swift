@@ -2,10 +2,10 @@ import Evidence
 import Wire
 
 /// A flow that is being read: its dissector and, for TCP, the reassembly of both directions.
-final class Conversation {
-  /// One of the two is set.
-  private let stream: (any StreamDissector)?
-  let datagrams: (any DatagramDissector)?
+struct Conversation: ~Copyable {
+  /// One of the two is set, until the flow is concluded.
+  private var stream: (any StreamDissector)?
+  private(set) var datagrams: (any DatagramDissector)?
   /// What this flow last added to the tracker's total.
   var accountedByteCount: Int = 0
   var lastProgress: Progress = .searching
@@ -23,6 +23,7 @@ final class Conversation {
   /// A reset that waits for the bytes that were sent before it.
   private var earlyReset: (moment: Moment, sequence: SequenceNumber, side: Side)?
 
+  @inline(__always)
   init(
     stream: (any StreamDissector)? = nil, datagrams: (any DatagramDissector)? = nil,
     opened: Moment, owner: Owner?, isResumed: Bool = false
@@ -34,35 +35,47 @@ final class Conversation {
     latest = opened
   }
 
-  var progress: Progress { stream?.progress ?? datagrams?.progress ?? .finished }
   var isClosed: Bool { wasReset || forward.hasEnded && backward.hasEnded }
-  var isWaitingOnGap: Bool {
-    forward.heldByteCount + backward.heldByteCount > 0 || earlyReset != nil
+  var isWaitingOnGap: Bool { forward.isHolding || backward.isHolding || earlyReset != nil }
+
+  /// The dissector's, with the bytes that wait for it added.
+  @inline(__always) var status: DissectorStatus {
+    var status = stream?.status ?? datagrams?.status ?? DissectorStatus(.finished)
+    status.bufferedByteCount &+= forward.bufferedByteCount &+ backward.bufferedByteCount
+    return status
   }
 
   /// Whether no later packet could add anything.
+  @inline(__always)
   func isOver(at progress: Progress) -> Bool {
     if forward.hasEnded, backward.hasEnded { return true }
     return switch progress {
     case .finished: true
-    case .resting(.initiator): forward.heldByteCount == 0
-    case .resting(.responder): backward.heldByteCount == 0
+    case .resting(.initiator): !forward.isHolding
+    case .resting(.responder): !backward.isHolding
     case .decided, .answering: wasReset && !isWaitingOnGap
     case .searching, .following: false
     }
   }
 
-  func next(from side: Side) -> SequenceNumber? {
+  func watch(for sequel: Sequel) -> FlowTable.Watch {
+    switch sequel {
+    case .nothing: return .nothing
+    case .opening(let side): return .opening(from: side)
+    case .message(let side, let byteCount):
+      // Sequence numbers wrap, so they cannot say where a very long body ends.
+      guard byteCount < 1 << 30, let next = next(from: side) else { return .opening(from: side) }
+      return .bytes(from: side, at: next.advanced(by: byteCount))
+    }
+  }
+
+  private func next(from side: Side) -> SequenceNumber? {
     side == .initiator ? forward.next : backward.next
   }
 
-  var bufferedByteCount: Int {
-    forward.bufferedByteCount + backward.bufferedByteCount
-      + (stream?.bufferedByteCount ?? datagrams?.bufferedByteCount ?? 0)
-  }
-
   /// The packet that carries the first payload names the process best; any other is a fallback.
-  func attribute(to owner: Owner?, carriesPayload: Bool) {
+  @inline(__always)
+  mutating func attribute(to owner: Owner?, carriesPayload: Bool) {
     if let owner, self.owner == nil || carriesPayload && !hasHeardPayload { self.owner = owner }
     if carriesPayload { hasHeardPayload = true }
   }
@@ -71,16 +84,46 @@ final class Conversation {
     side == .initiator ? forward.isAnchored : backward.isAnchored
   }
 
-  func begin(_ side: Side, at start: SequenceNumber) {
+  @inline(__always)
+  mutating func begin(_ side: Side, at start: SequenceNumber) {
     withStream(side) { $0.begin(at: start) }
   }
 
-  func receive(
+  @inline(__always)
+  mutating func receive(
     _ segment: TCPSegment, payload: ByteReader, from side: Side, at moment: Moment,
     catalog: any ProtocolCatalog, holdLimit: Int
   ) {
-    guard let stream else { return }
     latest = moment
+    // Nearly every segment only brings the next bytes.
+    if segment.flags.isDisjoint(with: [.syn, .fin, .reset]), earlyReset == nil,
+      payload.count == segment.payloadLength,
+      withStream(side, { $0.skip(next: payload.count, at: segment.sequence) })
+    {
+      stream?.receive(payload, from: side, at: moment)
+    } else {
+      reassemble(segment, payload: payload, from: side, catalog: catalog, holdLimit: holdLimit)
+    }
+  }
+
+  /// Lets the dissector go.
+  mutating func conclude(_ flow: Flow) -> Conclusion {
+    guard let stream = stream.take() else {
+      return datagrams.take()?.conclude(flow) ?? Conclusion(isRecognised: false)
+    }
+    forward.skipGaps(stream, moment: latest)
+    backward.skipGaps(stream, moment: latest)
+    deliverReset(to: stream, skippingGap: true)
+    return stream.conclude(flow)
+  }
+
+  @inline(never)
+  private mutating func reassemble(
+    _ segment: TCPSegment, payload: ByteReader, from side: Side, catalog: any ProtocolCatalog,
+    holdLimit: Int
+  ) {
+    guard let stream else { return }
+    let moment = latest
     if segment.flags.contains(.reset) {
       return reset(by: side, at: segment.sequence, stream, moment: moment)
     }
@@ -106,27 +149,18 @@ final class Conversation {
     if earlyReset != nil { deliverReset(to: stream, skippingGap: false) }
   }
 
-  func conclude(_ flow: Flow) -> Conclusion {
-    guard let stream else { return datagrams?.conclude(flow) ?? Conclusion(isRecognised: false) }
-    forward.skipGaps(stream, moment: latest)
-    backward.skipGaps(stream, moment: latest)
-    deliverReset(to: stream, skippingGap: true)
-    return stream.conclude(flow)
-  }
-
-  private func reset(
+  private mutating func reset(
     by side: Side, at sequence: SequenceNumber, _ stream: any StreamDissector, moment: Moment
   ) {
-    withStream(side) { half in
-      guard !wasReset, half.isInWindow(sequence) else { return }
-      if !half.isAnchored { half.skipGaps(stream, moment: moment) }
+    if !wasReset, withStream(side, { $0.isInWindow(sequence) }) {
+      withStream(side) { if !$0.isAnchored { $0.skipGaps(stream, moment: moment) } }
       wasReset = true
       earlyReset = (moment, sequence, side)
     }
     deliverReset(to: stream, skippingGap: false)
   }
 
-  private func deliverReset(to stream: any StreamDissector, skippingGap: Bool) {
+  private mutating func deliverReset(to stream: any StreamDissector, skippingGap: Bool) {
     guard let (moment, sequence, side) = earlyReset else { return }
     // A FIN takes one number, and no byte.
     if let gap = next(from: side)?.distance(to: sequence), gap > 1 {
@@ -138,7 +172,9 @@ final class Conversation {
   }
 
   @inline(__always)
-  private func withStream(_ side: Side, _ body: (inout TCPStream) -> Void) {
-    if side == .initiator { body(&forward) } else { body(&backward) }
+  private mutating func withStream<Result>(_ side: Side, _ body: (inout TCPStream) -> Result)
+    -> Result
+  {
+    side == .initiator ? body(&forward) : body(&backward)
   }
 }

@@ -52,6 +52,17 @@ public enum Progress: Equatable {
   case finished
 }
 
+/// What a dissector is asked after every packet.
+public struct DissectorStatus {
+  public var progress: Progress
+  public var bufferedByteCount: Int
+
+  public init(_ progress: Progress, bufferedByteCount: Int = 0) {
+    self.progress = progress
+    self.bufferedByteCount = bufferedByteCount
+  }
+}
+
 /// What would make a concluded stream worth reading again.
 public enum Sequel: Equatable {
   case nothing
@@ -76,8 +87,7 @@ package struct Conclusion {
 
 /// Reads one flow. Bytes are borrowed: a dissector copies what must outlive the call.
 package protocol Dissector: AnyObject {
-  var progress: Progress { get }
-  var bufferedByteCount: Int { get }
+  var status: DissectorStatus { get }
   /// Called last, and once.
   func conclude(_ flow: Flow) -> Conclusion
 }

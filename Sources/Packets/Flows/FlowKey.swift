@@ -7,16 +7,22 @@ struct FlowKey: Equatable {
   private var upperAddress: IPAddress
   private var lowerPort: UInt16
   private var upperPort: UInt16
-  private var isTCP: Bool
+  /// Its top bit tells TCP from UDP.
+  let hash: UInt32
 
   @inline(__always)
-  init(_ transport: Transport, _ one: Endpoint, _ other: Endpoint) {
-    let (lower, upper) = Self.isLower(one, than: other) ? (one, other) : (other, one)
-    lowerAddress = lower.address
-    lowerPort = lower.port
-    upperAddress = upper.address
-    upperPort = upper.port
-    isTCP = transport == .tcp
+  init(_ transport: Transport, _ one: Endpoint, _ other: Endpoint, hasher: QuickHash) {
+    // A packet's direction cannot be predicted, so the ends are swapped with a mask, not a branch.
+    let mask: UInt64 = Self.isLower(one, than: other) ? 0 : .max
+    let high = (one.address.high ^ other.address.high) & mask
+    let low = (one.address.low ^ other.address.low) & mask
+    let port = (one.port ^ other.port) & UInt16(truncatingIfNeeded: mask)
+    lowerAddress = IPAddress(high: one.address.high ^ high, low: one.address.low ^ low)
+    upperAddress = IPAddress(high: other.address.high ^ high, low: other.address.low ^ low)
+    lowerPort = one.port ^ port
+    upperPort = other.port ^ port
+    let sum = UInt32(truncatingIfNeeded: hasher.hash(one) &+ hasher.hash(other))
+    hash = transport == .tcp ? sum | 1 << 31 : sum & ~(1 << 31)
   }
 
   var lower: Endpoint { Endpoint(address: lowerAddress, port: lowerPort) }
@@ -24,16 +30,7 @@ struct FlowKey: Equatable {
 
   @inline(__always)
   static func isLower(_ one: Endpoint, than other: Endpoint) -> Bool {
-    (one.port, one.address.low, one.address.high) < (
-      other.port, other.address.low, other.address.high
-    )
-  }
-
-  @inline(__always)
-  func hash(with hasher: QuickHash) -> Int {
-    let ports = UInt64(lowerPort) << 16 | UInt64(upperPort)
-    let lower = hasher.mix(lowerAddress.high ^ ports, lowerAddress.low)
-    let upper = hasher.mix(upperAddress.high, upperAddress.low)
-    return Int(truncatingIfNeeded: hasher.mix(lower, upper &+ ports))
+    guard one.port == other.port else { return one.port < other.port }
+    return (one.address.low, one.address.high) < (other.address.low, other.address.high)
   }
 }

@@ -3,14 +3,15 @@ import Wire
 
 /// A hash table of flows, each also queued by its stage in order of last packet, so that finding,
 /// expiring and evicting all take constant time.
-///
-/// Entries lie in memory of its own, since an array would check its uniqueness at every change.
 struct FlowTable: ~Copyable {
   enum Stage: UInt8, CaseIterable {
     case opening, active
     /// Reset, but still read for what was in flight.
     case draining
     case finished, closed
+
+    /// Whether the flow has a conversation.
+    var isRead: Bool { self == .active || self == .draining }
   }
 
   /// What makes a finished flow active again.
@@ -20,7 +21,7 @@ struct FlowTable: ~Copyable {
     case opening(from: Side?)
   }
 
-  struct Entry: ~Copyable {
+  struct Entry {
     // What every packet reads comes first, to share a cache line.
     fileprivate(set) var lastSeen: Int = 0
     var key: FlowKey
@@ -40,10 +41,11 @@ struct FlowTable: ~Copyable {
     var responderStart: SequenceNumber?
     fileprivate var older: Int32 = none
     fileprivate var newer: Int32 = none
+    /// Its place among the tracker's conversations, while it is read.
+    var conversation: Int32 = none
     var id: Int
     var opened: Moment
     var owner: Owner?
-    var conversation: Conversation?
 
     init(key: FlowKey, initiatorIsLower: Bool, id: Int, opened: Moment) {
       self.key = key
@@ -52,6 +54,9 @@ struct FlowTable: ~Copyable {
       self.opened = opened
     }
 
+    func side(isLower: Bool) -> Side { isLower == initiatorIsLower ? .initiator : .responder }
+
+    @inline(__always)
     func flow(over transport: Transport) -> Flow {
       var flow = Flow(
         id: id, transport: transport, initiator: initiatorIsLower ? key.lower : key.upper,
@@ -70,25 +75,20 @@ struct FlowTable: ~Copyable {
 
   private static var none: Int32 { -1 }
 
-  private let hasher: QuickHash = QuickHash()
-  private var entries: UnsafeMutablePointer<Entry> = room(for: 64)
-  private var entryCount: Int = 0
-  private var capacity: Int = 64
+  private var entries: Slab<Entry> = Slab()
   /// Kept sparse, because each entry passed over in one is a cache miss.
-  private var buckets: [Int32] = Array(repeating: none, count: 256)
+  private var buckets: Slab<Int32> = Slab()
   private var firstFree: Int32 = none
-  private let queues: UnsafeMutablePointer<Queue> = .allocate(capacity: Stage.allCases.count)
+  private var queues: Slab<Queue> = Slab()
 
-  init() { queues.initialize(repeating: Queue(), count: Stage.allCases.count) }
-
-  deinit {
-    entries.deinitialize(count: entryCount).deallocate()
-    queues.deallocate()
+  init() {
+    for _ in Stage.allCases { queues.append(Queue()) }
+    addBuckets()
   }
 
   subscript(index: Int) -> Entry {
-    @inline(__always) unsafeAddress { UnsafePointer(address(index)) }
-    @inline(__always) unsafeMutableAddress { address(index) }
+    @inline(__always) _read { yield entries[index] }
+    @inline(__always) _modify { yield &entries[index] }
   }
 
   func count(in stage: Stage) -> Int { queues[Int(stage.rawValue)].count }
@@ -103,12 +103,10 @@ struct FlowTable: ~Copyable {
   }
 
   mutating func insert(_ entry: consuming Entry, clock: Int) -> Int {
-    let index = Self.index(firstFree) ?? entryCount
-    if index == entryCount {
-      if entryCount == capacity { grow() }
-      if 2 * entryCount == buckets.count { addBuckets() }
-      (entries + index).initialize(to: entry)
-      entryCount += 1
+    let index = Self.index(firstFree) ?? entries.count
+    if index == entries.count {
+      if 2 * entries.count == buckets.count { addBuckets() }
+      entries.append(entry)
     } else {
       firstFree = self[index].nextInBucket
       self[index] = entry
@@ -119,13 +117,13 @@ struct FlowTable: ~Copyable {
   }
 
   /// Makes the entry the newest of `stage`.
+  @inline(__always)
   mutating func move(_ index: Int, to stage: Stage, clock: Int) {
     if self[index].stage == stage, self[index].newer == Self.none {
       self[index].lastSeen = clock
-      return
+    } else {
+      requeue(index, in: stage, clock: clock)
     }
-    dequeue(index)
-    enqueue(index, in: stage, clock: clock)
   }
 
   /// Like `move`, but keeps the queue in order only to about a second. Most packets belong to a
@@ -133,7 +131,7 @@ struct FlowTable: ~Copyable {
   @inline(__always)
   mutating func touch(_ index: Int, in stage: Stage, clock: Int) {
     guard self[index].stage == stage, self[index].lastSeen >> 20 == clock >> 20 else {
-      return move(index, to: stage, clock: clock)
+      return requeue(index, in: stage, clock: clock)
     }
     self[index].lastSeen = clock
   }
@@ -153,22 +151,10 @@ struct FlowTable: ~Copyable {
     firstFree = Int32(index)
   }
 
-  /// Starts on a cache line.
-  private static func room(for count: Int) -> UnsafeMutablePointer<Entry> {
-    UnsafeMutableRawPointer.allocate(byteCount: count * MemoryLayout<Entry>.stride, alignment: 64)
-      .bindMemory(to: Entry.self, capacity: count)
-  }
-
   private static func index(_ link: Int32) -> Int? { link == none ? nil : Int(link) }
 
   @inline(__always)
-  private func address(_ index: Int) -> UnsafeMutablePointer<Entry> {
-    precondition(UInt(bitPattern: index) < UInt(bitPattern: entryCount))
-    return entries + index
-  }
-
-  @inline(__always)
-  private func bucket(for key: FlowKey) -> Int { key.hash(with: hasher) & (buckets.count &- 1) }
+  private func bucket(for key: FlowKey) -> Int { Int(key.hash) & (buckets.count &- 1) }
 
   private mutating func addToBucket(_ index: Int) {
     let bucket = bucket(for: self[index].key)
@@ -176,19 +162,18 @@ struct FlowTable: ~Copyable {
     buckets[bucket] = Int32(index)
   }
 
-  /// It leaps, since pages that are never written take no memory, whereas a late move takes double.
-  private mutating func grow() {
-    capacity *= capacity < 2048 ? 32 : 256
-    let larger = Self.room(for: capacity)
-    larger.moveInitialize(from: entries, count: entryCount)
-    entries.deallocate()
-    entries = larger
-  }
-
   /// Only called with no free entries, so every entry belongs in a bucket.
   private mutating func addBuckets() {
-    buckets = Array(repeating: Self.none, count: 2 * buckets.count)
-    for index in 0..<entryCount { addToBucket(index) }
+    let count = max(2 * buckets.count, 256)
+    buckets.removeAll()
+    for _ in 0..<count { buckets.append(Self.none) }
+    for index in 0..<entries.count { addToBucket(index) }
+  }
+
+  @inline(never)
+  private mutating func requeue(_ index: Int, in stage: Stage, clock: Int) {
+    dequeue(index)
+    enqueue(index, in: stage, clock: clock)
   }
 
   @inline(__always)
@@ -205,7 +190,7 @@ struct FlowTable: ~Copyable {
       self[Int(older)].newer = Int32(index)
     }
     queues[queue].newest = Int32(index)
-    queues[queue].count += 1
+    queues[queue].count &+= 1
   }
 
   @inline(__always)
@@ -215,6 +200,6 @@ struct FlowTable: ~Copyable {
     let newer = self[index].newer
     if older == Self.none { queues[queue].oldest = newer } else { self[Int(older)].newer = newer }
     if newer == Self.none { queues[queue].newest = older } else { self[Int(newer)].older = older }
-    queues[queue].count -= 1
+    queues[queue].count &-= 1
   }
 }

@@ -5,26 +5,26 @@ extension FlowTracker {
   /// How far from a stream's start a segment may lie and still belong to its opening.
   private static var openingWindow: ClosedRange<Int> { 0...1 << 20 }
 
-  /// Deals with the two commonest kinds of segment, which say nothing: those of a flow that is done
-  /// with, and bare acknowledgements.
+  /// Deals with the commonest segments, which open and close nothing. Those of a flow that is done
+  /// with, and bare acknowledgements, say nothing at all.
   @inline(__always)
   func receive(
     _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
   ) {
-    let key = FlowKey(.tcp, source, destination)
+    let key = FlowKey(.tcp, source, destination, hasher: hasher)
+    let sourceIsLower = FlowKey.isLower(source, than: destination)
     let found = table.find(key)
     if let index = found, segment.flags.isDisjoint(with: [.syn, .fin, .reset]) {
       let stage = table[index].stage
-      if stage == .active, segment.payloadLength == 0 { return }
-      if stage == .finished || stage == .closed, case .nothing = table[index].watch,
-        !Self.mayBeginHandshake(payload)
-      {
+      if stage.isRead {
+        guard segment.payloadLength > 0 else { return }
+        return deliver(segment, payload, from: table[index].side(isLower: sourceIsLower), at: index)
+      }
+      if stage != .opening, case .nothing = table[index].watch, !Self.mayBeginHandshake(payload) {
         return table.touch(index, in: stage, clock: clock)
       }
     }
-    follow(
-      segment, payload, of: key, at: found,
-      sourceIsLower: FlowKey.isLower(source, than: destination))
+    follow(segment, payload, of: key, at: found, sourceIsLower: sourceIsLower)
   }
 
   /// Spares asking the catalog about every segment.
@@ -53,7 +53,7 @@ extension FlowTracker {
     }
     let index =
       found ?? insert(key, initiatorIsLower: sourceIsLower != segment.flags.contains([.syn, .ack]))
-    let side: Side = table[index].initiatorIsLower == sourceIsLower ? .initiator : .responder
+    let side = table[index].side(isLower: sourceIsLower)
 
     switch table[index].stage {
     case .finished, .closed:
@@ -71,40 +71,26 @@ extension FlowTracker {
       }
       activate(index, .tcp)
     case .active, .draining:
-      if isSYN, table[index].conversation?.isResumed == false {
+      if isSYN, !self[conversationAt: index].isResumed {
         recordStarts(of: segment, from: side, at: index)
       }
-      // Bare acknowledgements are half of all packets, and say nothing.
-      if segment.payloadLength == 0, segment.flags.isDisjoint(with: [.syn, .fin, .reset]) {
-        return
-      }
     }
+    if table[index].stage.isRead { deliver(segment, payload, from: side, at: index) }
+  }
 
-    guard let conversation = table[index].conversation else { return }
+  @inline(never)
+  private func deliver(_ segment: TCPSegment, _ payload: ByteReader, from side: Side, at index: Int) {
     if side == .initiator, table[index].initiatorStart == nil {
       table[index].initiatorStart = segment.payloadStart
     } else if side == .responder, table[index].responderStart == nil {
       table[index].responderStart = segment.payloadStart
     }
-    conversation.attribute(to: owner, carriesPayload: !payload.isEmpty)
+    self[conversationAt: index].attribute(to: owner, carriesPayload: !payload.isEmpty)
     let isCrowded = bufferedByteCount > FlowLimits.crowdedBytes
-    conversation.receive(
+    self[conversationAt: index].receive(
       segment, payload: payload, from: side, at: moment, catalog: catalog,
       holdLimit: isCrowded ? FlowLimits.tightHoldBytes : FlowLimits.holdBytes)
-    review(conversation, at: index)
-  }
-
-  func watch(for sequel: Sequel, of conversation: Conversation) -> FlowTable.Watch {
-    switch sequel {
-    case .nothing: return .nothing
-    case .opening(let side): return .opening(from: side)
-    case .message(let side, let byteCount):
-      // Sequence numbers wrap, so they cannot say where a very long body ends.
-      guard byteCount < 1 << 30, let next = conversation.next(from: side) else {
-        return .opening(from: side)
-      }
-      return .bytes(from: side, at: next.advanced(by: byteCount))
-    }
+    review(index)
   }
 
   /// Makes a finished flow active again if this segment is what it waited for.
@@ -122,11 +108,14 @@ extension FlowTracker {
     default: return false
     }
     activate(index, .tcp, isResumed: true)
-    table[index].conversation?.begin(side, at: start)
-    if segment.flags.contains(.ack) {
-      table[index].conversation?.begin(side.opposite, at: segment.acknowledgement)
-    }
+    begin(side, at: start, in: index)
+    if segment.flags.contains(.ack) { begin(side.opposite, at: segment.acknowledgement, in: index) }
     return true
+  }
+
+  @inline(__always)
+  private func begin(_ side: Side, at start: SequenceNumber, in index: Int) {
+    if table[index].stage.isRead { self[conversationAt: index].begin(side, at: start) }
   }
 
   private func countAttempt(_ segment: TCPSegment, from side: Side, at index: Int) {
@@ -195,13 +184,16 @@ extension FlowTracker {
         table[index].responderStart = start
         table[index].hasSYN.responder = true
       }
-      table[index].conversation?.begin(side, at: start)
+      begin(side, at: start, in: index)
     }
     record(segment.payloadStart, for: side)
     // Under Fast Open the acknowledgement also covers data, so the SYN itself is trusted first.
     let isPeerKnown =
-      table[index].conversation?.isAnchored(side.opposite)
-      ?? ((side == .initiator ? table[index].responderStart : table[index].initiatorStart) != nil)
+      if table[index].stage.isRead {
+        self[conversationAt: index].isAnchored(side.opposite)
+      } else {
+        (side == .initiator ? table[index].responderStart : table[index].initiatorStart) != nil
+      }
     if segment.flags.contains(.ack), !isPeerKnown {
       record(segment.acknowledgement, for: side.opposite)
     }

@@ -9,7 +9,11 @@ package final class FlowTracker {
   var clock: Int { captureClock.microseconds }
 
   let catalog: any ProtocolCatalog
+  let hasher: QuickHash = QuickHash()
   var table: FlowTable = FlowTable()
+  private var conversations: Slab<Conversation> = Slab()
+  /// The places of those that are concluded.
+  private var freeConversations: [Int32] = []
   private var closed: ClosedFlows = ClosedFlows()
   private(set) var moment: Moment = Moment(frame: 0, time: .epoch)
   private(set) var owner: Owner?
@@ -19,6 +23,12 @@ package final class FlowTracker {
   private var activeDatagramFlowCount: Int = 0
 
   package init(catalog: any ProtocolCatalog) { self.catalog = catalog }
+
+  /// Of a flow that is active or draining.
+  subscript(conversationAt index: Int) -> Conversation {
+    @inline(__always) _read { yield conversations[Int(table[index].conversation)] }
+    @inline(__always) _modify { yield &conversations[Int(table[index].conversation)] }
+  }
 
   @inline(__always)
   func beginPacket(at moment: Moment, owner: Owner?) {
@@ -34,9 +44,8 @@ package final class FlowTracker {
     var cursor = table.oldest(in: .active)
     while let index = cursor, case let quiet = clock - table[index].lastSeen, quiet >= 400_000 {
       cursor = table.next(after: index)
-      guard let conversation = table[index].conversation else { continue }
-      let progress = conversation.progress
-      let isAwaited = progress == .answering || conversation.isWaitingOnGap
+      let progress = self[conversationAt: index].status.progress
+      let isAwaited = progress == .answering || self[conversationAt: index].isWaitingOnGap
       if progress == .decided || isAwaited && quiet > 3_000_000 { conclude(index) }
     }
   }
@@ -55,7 +64,7 @@ package final class FlowTracker {
   func receive(datagram: ByteReader, isCut: Bool, from source: Endpoint, to destination: Endpoint) {
     let isCandidate = catalog.inspect(datagram: datagram, from: source, to: destination)
     guard isCandidate || activeDatagramFlowCount > 0 else { return }
-    let key = FlowKey(.udp, source, destination)
+    let key = FlowKey(.udp, source, destination, hasher: hasher)
     let sourceIsLower = FlowKey.isLower(source, than: destination)
     if let index = table.find(key) {
       if table[index].stage == .active {
@@ -77,17 +86,18 @@ package final class FlowTracker {
   private func deliver(_ datagram: ByteReader, isCut: Bool, sourceIsLower: Bool, at index: Int)
     -> Bool
   {
-    guard let conversation = table[index].conversation, let dissector = conversation.datagrams
-    else { return false }
-    let side: Side = table[index].initiatorIsLower == sourceIsLower ? .initiator : .responder
+    guard table[index].stage.isRead, let dissector = self[conversationAt: index].datagrams else {
+      return false
+    }
+    let side = table[index].side(isLower: sourceIsLower)
     guard dissector.receive(datagram, from: side, at: moment) else { return false }
-    if isCut { conversation.isCut = true }
-    conversation.attribute(to: owner, carriesPayload: true)
+    if isCut { self[conversationAt: index].isCut = true }
+    self[conversationAt: index].attribute(to: owner, carriesPayload: true)
     table[index].initiatorStart = SequenceNumber(dissector.tag)
     if table[index].responderStart?.rawValue ?? 0 == 0 {
       table[index].responderStart = table[index].initiatorStart
     }
-    review(conversation, at: index)
+    review(index)
     return true
   }
 
@@ -124,7 +134,7 @@ package final class FlowTracker {
       case .tcp where isResumed: catalog.resumeStreamDissector(for: table[index].flow(over: .tcp))
       case .tcp: catalog.makeStreamDissector()
       }
-    let conversation = Conversation(
+    var conversation = Conversation(
       stream: stream, datagrams: stream == nil ? catalog.makeDatagramDissector() : nil,
       opened: table[index].opened, owner: table[index].owner, isResumed: isResumed)
     if !isResumed {
@@ -132,58 +142,68 @@ package final class FlowTracker {
       if let start = table[index].responderStart { conversation.begin(.responder, at: start) }
     }
     if case .udp = transport { activeDatagramFlowCount += 1 }
-    table[index].conversation = conversation
+    if let free = freeConversations.popLast() {
+      table[index].conversation = free
+      conversations[Int(free)] = conversation
+    } else {
+      table[index].conversation = Int32(conversations.count)
+      conversations.append(conversation)
+    }
     table.move(index, to: .active, clock: clock)
     if table.count(in: .active) + table.count(in: .draining) > FlowLimits.activeCount {
       evictOldest()
     }
   }
 
-  func review(_ conversation: Conversation, at index: Int) {
-    let progress = conversation.progress
-    if conversation.isOver(at: progress) { return conclude(index) }
-    if conversation.wasReset {
+  @inline(__always)
+  func review(_ index: Int) {
+    let place = Int(table[index].conversation)
+    let status = conversations[place].status
+    if conversations[place].isOver(at: status.progress) { return conclude(index) }
+    let earlier = exchange(&conversations[place].lastProgress, with: status.progress)
+    if conversations[place].wasReset {
       table.move(index, to: .draining, clock: clock)
-    } else if conversation.lastProgress != .decided || progress != .decided {
+    } else if earlier != .decided || status.progress != .decided {
       // A decided flow's wait runs from the decision, however busy the flow stays.
       table.move(index, to: .active, clock: clock)
     }
-    conversation.lastProgress = progress
-    let buffered = conversation.bufferedByteCount
-    bufferedByteCount += buffered - conversation.accountedByteCount
-    conversation.accountedByteCount = buffered
+    bufferedByteCount += status.bufferedByteCount - conversations[place].accountedByteCount
+    conversations[place].accountedByteCount = status.bufferedByteCount
     while bufferedByteCount > FlowLimits.bufferedBytes { evictOldest() }
   }
 
   private func evictOldest() {
     if let index = table.oldest(in: .draining) { return conclude(index) }
     guard let index = table.oldest(in: .active) else { return }
-    table[index].conversation?.wasEvicted = true
+    self[conversationAt: index].wasEvicted = true
     evictedCount += 1
     conclude(index)
   }
 
   private func conclude(_ index: Int) {
-    guard let conversation = table[index].conversation.take() else { return }
-    bufferedByteCount -= conversation.accountedByteCount
-    if conversation.datagrams != nil { activeDatagramFlowCount -= 1 }
-    var flow = table[index].flow(over: conversation.datagrams == nil ? .tcp : .udp)
-    flow.owner = conversation.owner
-    flow.isCut = conversation.isCut
-    flow.wasEvicted = conversation.wasEvicted
+    guard table[index].stage.isRead else { return }
+    let place = Int(table[index].conversation)
+    bufferedByteCount -= conversations[place].accountedByteCount
+    let isUDP = conversations[place].datagrams != nil
+    if isUDP { activeDatagramFlowCount -= 1 }
+    var flow = table[index].flow(over: isUDP ? .udp : .tcp)
+    flow.owner = conversations[place].owner
+    flow.isCut = conversations[place].isCut
+    flow.wasEvicted = conversations[place].wasEvicted
     flow.quietMicroseconds = clock - table[index].lastSeen
     flow.spareID = flowCount + 1
-    let conclusion = conversation.conclude(flow)
+    let conclusion = conversations[place].conclude(flow)
+    freeConversations.append(Int32(place))
     flowCount += conclusion.addedIDCount
     if conclusion.isRecognised { table[index].wasRecognised = true }
-    table[index].watch = watch(for: conclusion.sequel, of: conversation)
-    if conclusion.sequel != .nothing { table[index].owner = conversation.owner }
+    table[index].watch = conversations[place].watch(for: conclusion.sequel)
+    if conclusion.sequel != .nothing { table[index].owner = flow.owner }
     if table.count(in: .finished) + table.count(in: .closed) >= FlowLimits.finishedCount,
       let oldest = table.oldest(in: .closed) ?? table.oldest(in: .finished)
     {
       table.remove(oldest)
     }
-    table.move(index, to: conversation.isClosed ? .closed : .finished, clock: clock)
+    table.move(index, to: conversations[place].isClosed ? .closed : .finished, clock: clock)
   }
 
   func discard(_ index: Int) {
@@ -217,7 +237,7 @@ package final class FlowTracker {
 
   private func expire(_ stage: FlowTable.Stage, idleMicroseconds: Int) {
     while let index = table.oldest(in: stage), clock - table[index].lastSeen > idleMicroseconds {
-      if stage == .active || stage == .draining { conclude(index) } else { forget(index) }
+      if stage.isRead { conclude(index) } else { forget(index) }
     }
   }
 }

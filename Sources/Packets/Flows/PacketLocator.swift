@@ -41,6 +41,7 @@ package final class PacketLocator {
     return location
   }
 
+  @inline(never)
   func note(
     _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
   ) {

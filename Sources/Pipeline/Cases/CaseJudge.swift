@@ -26,9 +26,9 @@ final class CaseJudge {
     }
 
     /// With nil for `later`, it is the case's first connection.
-    func record(of known: Case, id: Int, later: (Occurrence, [Moment])?) -> ConnectionRecord {
+    func record(of known: Case, id: Int, later: (Occurrence, [Step])?) -> ConnectionRecord {
       var observation = known.first.observation
-      if let (occurrence, moments) = later { observation.take(occurrence, moments: moments[...]) }
+      if let (occurrence, steps) = later { observation.take(occurrence, steps: steps) }
       observation.id = id
       if let sent = known.first.outline.chain { observation.chain = .seen(inspector.inspect(sent)) }
       return judges.record(observation, file: file)
@@ -54,13 +54,13 @@ final class CaseJudge {
     for connection in batch.connections {
       var occurrence = connection.occurrence
       occurrence.id += firstID
-      let moments = batch.moments[connection.moments]
+      let steps = batch.steps[connection.steps]
       if connection.news == .freshStart { slots = [] }
       if connection.news != .nothing {
         put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
       }
-      let judged = judged(in: connection.slot, for: occurrence, moments: moments)
-      receive(LazyRecord(of: judged, occurrence, moments: moments))
+      let judged = judged(in: connection.slot, for: occurrence, steps: steps)
+      receive(LazyRecord(of: judged, occurrence, steps: steps))
     }
   }
 
@@ -69,13 +69,13 @@ final class CaseJudge {
     slots[index] = slot(index, for: new) { [maker] in maker.record(of: new, id: id, later: nil) }
   }
 
-  private func judged(in index: Int, for occurrence: Occurrence, moments: ArraySlice<Moment>)
+  private func judged(in index: Int, for occurrence: Occurrence, steps: ArraySlice<Step>)
     -> JudgedCase
   {
     guard let old = slots[index] else { preconditionFailure("a slot with no case") }
     if old.seconds.contains(occurrence.opened.time.seconds) { return old.judged }
-    let new = slot(index, for: old.known) { [maker, known = old.known, moments = Array(moments)] in
-      maker.record(of: known, id: occurrence.id, later: (occurrence, moments))
+    let new = slot(index, for: old.known) { [maker, known = old.known, steps = Array(steps)] in
+      maker.record(of: known, id: occurrence.id, later: (occurrence, steps))
     }
     slots[index] = new
     return new.judged

@@ -14,8 +14,8 @@ final class Case: Sendable {
 struct ConnectionBatch: Sendable {
   struct Connection: Sendable {
     var occurrence: Occurrence
-    /// Where the batch has those of its steps.
-    var moments: Range<Int>
+    /// Where the batch has its steps.
+    var steps: Range<Int>
     var slot: Int
     var news: News
   }
@@ -31,8 +31,8 @@ struct ConnectionBatch: Sendable {
 
   var connections: [Connection] = []
   var newCases: [Case] = []
-  /// Of every connection's steps, in order.
-  var moments: [Moment] = []
+  /// Of every connection, in order.
+  var steps: [Step] = []
   /// What a source without packets gives in their place.
   var loads: [Observation] = []
 
@@ -44,7 +44,8 @@ struct CaseTable {
   /// Past either limit, it starts afresh.
   static let caseLimit: Int = 32_768
   static let byteLimit: Int = 32 << 20
-  /// Past this many, a case must come twice to be kept, so that hosts seen once take no room.
+  /// Past this many, a case with no answer from its server must come twice to be kept, so that a
+  /// scan or a flood takes no room.
   static let freeCaseCount: Int = 4096
   /// For a case that is not kept.
   static let passingSlot: Int = 0
@@ -56,10 +57,10 @@ struct CaseTable {
   private var seenOnce: RecentCache<QuickKey<UInt64>, Void> = RecentCache(capacity: caseLimit)
 
   mutating func add(_ observation: borrowing FlatObservation, to batch: inout ConnectionBatch) {
-    let firstMoment = batch.moments.count
-    for step in observation.steps { batch.moments.append(step.moment) }
+    let firstStep = batch.steps.count
+    batch.steps += observation.steps
     var connection = ConnectionBatch.Connection(
-      occurrence: observation.occurrence, moments: firstMoment..<batch.moments.count,
+      occurrence: observation.occurrence, steps: firstStep..<batch.steps.count,
       slot: Self.passingSlot, news: .nothing)
     let key = QuickKey(hash: observation.caseHash(with: hasher))
     if let (slot, known) = slots[key], known.first.isSameCase(as: observation) {
@@ -75,7 +76,7 @@ struct CaseTable {
   private mutating func keep(_ new: Case, for key: QuickKey<UInt64>)
     -> (slot: Int, news: ConnectionBatch.News)
   {
-    if slots.count >= Self.freeCaseCount, seenOnce.value(for: key) == nil {
+    if slots.count >= Self.freeCaseCount, !new.first.outline.isNegotiated, seenOnce.value(for: key) == nil {
       seenOnce.store((), for: key)
       return (Self.passingSlot, .newCase)
     }

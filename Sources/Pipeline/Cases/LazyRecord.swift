@@ -6,26 +6,29 @@ package struct LazyRecord {
   package let judged: JudgedCase
   /// Nil for a connection that is a case of its own.
   package let occurrence: Occurrence?
-  /// Of its steps, if it has an occurrence.
-  package let moments: ArraySlice<Moment>
+  /// Empty unless it has an occurrence.
+  package let steps: ArraySlice<Step>
 
   package init(_ record: ConnectionRecord) {
     judged = JudgedCase(record)
     occurrence = nil
-    moments = []
+    steps = []
   }
 
-  init(of judged: JudgedCase, _ occurrence: Occurrence?, moments: ArraySlice<Moment>) {
+  init(of judged: JudgedCase, _ occurrence: Occurrence?, steps: ArraySlice<Step>) {
     self.judged = judged
     self.occurrence = occurrence
-    self.moments = moments
+    self.steps = steps
   }
+
+  /// Whether more connections of its case may be handed over.
+  package var mayRecur: Bool { judged.slot != CaseTable.passingSlot }
 
   package var record: ConnectionRecord {
     guard let occurrence, occurrence.id != judged.gist.id else { return judged.model }
-    return ConnectionRecord(like: judged.model, occurrence, moments: moments)
+    return ConnectionRecord(like: judged.model, occurrence, steps: Array(steps))
   }
 
-  /// For keeping: its moments no longer hold on to their whole batch.
-  var detached: LazyRecord { LazyRecord(of: judged, occurrence, moments: moments.map { $0 }[...]) }
+  /// For keeping: its steps no longer hold on to their whole batch.
+  var detached: LazyRecord { LazyRecord(of: judged, occurrence, steps: steps.map { $0 }[...]) }
 }

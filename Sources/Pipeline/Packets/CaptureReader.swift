@@ -75,7 +75,11 @@ final class CaptureReader: CaptureSink {
     counts.total += 1
     earliest = min(earliest, header.time.microseconds)
     latest = max(latest, header.time.microseconds)
-    guard header.linkType == .pktap else { return admit(bytes, header: header) }
+    if header.linkType == .pktap { unwrap(bytes, header: header) } else { admit(bytes, header: header) }
+  }
+
+  @inline(never)
+  private func unwrap(_ bytes: ByteReader, header: PacketHeader) {
     var inner = header
     guard let frame = try? PKTAP.unwrap(bytes, header: &inner) else {
       counts.undecoded += 1

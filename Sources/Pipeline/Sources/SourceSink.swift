@@ -60,7 +60,7 @@ final class SourceSink {
     guard admit(isSelected: isSelected) else { return isSelected }
     if batch.connections.isEmpty, progress != nil {
       batch.connections.reserveCapacity(Self.batchSize)
-      batch.moments.reserveCapacity(10 * Self.batchSize)
+      batch.steps.reserveCapacity(10 * Self.batchSize)
     }
     cases.add(observation, to: &batch)
     if batch.count.isMultiple(of: Self.batchSize) { flush() }

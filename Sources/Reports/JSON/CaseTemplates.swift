@@ -7,12 +7,13 @@ import Wire
 /// The text between two gaps is kept once for all the cases that have it.
 struct CaseTemplates {
   /// Past this it is better to start afresh.
-  private static let byteLimit: Int = 16 << 20
+  private static let byteLimit: Int = 48 << 20
 
   enum Gap {
     case id, frame, time, clientAddress, clientPort
     case frameOfStep(UInt8)
-    case microsecondsUntilStep(UInt8)
+    /// The frame, and the member that follows it.
+    case momentOfStep(UInt8)
     /// Only ends a piece of text, so that what follows can be shared.
     case nothing
   }
@@ -32,6 +33,18 @@ struct CaseTemplates {
       value.writeJSON(to: &json)
       if let gap { places.append((gap, start..<json.byteCount)) }
     }
+
+    /// One gap holds both, since steps make up most of a connection's gaps.
+    @inline(__always)
+    mutating func members(frame: Int, microseconds: Int, ofStep index: UInt8, to json: inout JSONWriter) {
+      json.key("frame")
+      let start = json.byteCount
+      frame.writeJSON(to: &json)
+      json.member("us", microseconds)
+      places.append((.momentOfStep(index), start..<json.byteCount))
+    }
+
+    mutating func removeAll() { places.removeAll(keepingCapacity: true) }
 
     mutating func endPiece(in json: borrowing JSONWriter) {
       places.append((.nothing, json.byteCount..<json.byteCount))
@@ -75,8 +88,7 @@ struct CaseTemplates {
   /// Returns false, having written nothing, unless the case has been added.
   func write(_ record: LazyRecord, to output: inout TextBuffer) -> Bool {
     guard let range = partsOfCases[record], let occurrence = record.occurrence else { return false }
-    let moments = record.moments
-    let first = moments.startIndex
+    let steps = record.steps
     text.withReader { text in
       for part in parts[Int(range.lowerBound)..<Int(range.upperBound)] {
         output.write(first: Int(part.count), of: text.dropFirst(Int(part.start)))
@@ -86,10 +98,12 @@ struct CaseTemplates {
         case .time: output.writeQuoted { $0.write(occurrence.opened.time) }
         case .clientAddress: output.writeQuoted { $0.write(occurrence.client.address) }
         case .clientPort: output.write(Int(occurrence.client.port))
-        case .frameOfStep(let index): output.write(moments[first + Int(index)].frame)
-        case .microsecondsUntilStep(let index):
-          let time = moments[first + Int(index)].time
-          output.write(time.microseconds - occurrence.opened.time.microseconds)
+        case .frameOfStep(let index): output.write(steps[steps.startIndex + Int(index)].moment.frame)
+        case .momentOfStep(let index):
+          let moment = steps[steps.startIndex + Int(index)].moment
+          output.write(moment.frame)
+          output.write(literal: #","us":"#)
+          output.write(moment.time.microseconds - occurrence.opened.time.microseconds)
         case .nothing: break
         }
       }

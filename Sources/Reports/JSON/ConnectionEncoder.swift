@@ -5,8 +5,11 @@ import Text
 import Wire
 
 /// Writes connections as JSON, with all the evidence that judging them again would need.
-package struct ConnectionEncoder {
+package struct ConnectionEncoder: ~Copyable {
   private var templates: CaseTemplates = CaseTemplates()
+  /// These two serve one case after another.
+  private var json: JSONWriter = JSONWriter()
+  private var marks: CaseTemplates.Marks = CaseTemplates.Marks()
   private let fields: [Field]?
 
   /// With `fields`, a connection has those and no others.
@@ -20,7 +23,7 @@ package struct ConnectionEncoder {
 
   /// Writes the same, but encodes each case only once.
   package mutating func write(_ lazy: LazyRecord, to output: Output) {
-    guard fields == nil, lazy.occurrence != nil else {
+    guard fields == nil, lazy.mayRecur else {
       var json = JSONWriter()
       write(lazy.record, to: &json)
       return output.write(draining: &json)
@@ -31,10 +34,9 @@ package struct ConnectionEncoder {
 
   private mutating func addTemplate(of lazy: LazyRecord) {
     if templates.isFull { templates = CaseTemplates() }
-    var marks = CaseTemplates.Marks()
-    var json = JSONWriter()
+    marks.removeAll()
     lazy.judged.model.write(to: &json, marks: &marks)
-    json.takeBytes().withReader { templates.add($0, marks: marks, for: lazy) }
+    json.takeBytes { templates.add($0, marks: marks, for: lazy) }
     lazy.judged.releaseModel()
   }
 }
@@ -161,8 +163,8 @@ extension Observation {
       let index = UInt8(clamping: position)
       json.member("from", word: step.sender.rawValue)
       json.member("type", word: step.kind.rawValue)
-      marks.member("frame", step.moment.frame, as: .frameOfStep(index), to: &json)
-      marks.member("us", microseconds(until: step), as: .microsecondsUntilStep(index), to: &json)
+      marks.members(
+        frame: step.moment.frame, microseconds: microseconds(until: step), ofStep: index, to: &json)
       json.member("alert", step.alert.map { Int($0.rawValue) })
     }
   }

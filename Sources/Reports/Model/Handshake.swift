@@ -37,8 +37,10 @@ extension Chain {
 
   /// A path, as positions in `certificates`.
   func indices(of path: CertificatePath) -> [Int] {
-    let hashes = certificates.map(\.sha256)
-    return path.certificates.compactMap { hashes.firstIndex(of: $0.sha256) }
+    let added = added
+    return path.certificates.map(\.sha256).compactMap { hash in
+      sent.index(ofHash: hash) ?? added.index(ofHash: hash).map { sent.count + $0 }
+    }
   }
 
   /// Those worth showing: all that were sent, followed by the rest of the chosen path.

@@ -16,6 +16,8 @@ static inline int atscap_read(void *reader, char *buffer, int capacity) {
 
 static inline FILE *atscap_open_stream(atscap_reader *reader) { return fropen(reader, atscap_read); }
 
+static inline void atscap_skip_locking(FILE *file) { (void)file; }
+
 #include <dlfcn.h>
 
 // Only Apple's libpcap has this, and the SDK does not declare it.
@@ -37,6 +39,10 @@ static inline FILE *atscap_open_stream(atscap_reader *reader) {
   atscap_cookie_functions functions = {reader->read, NULL, NULL, NULL};
   return atscap_fopencookie(reader->context, "r", functions);
 }
+
+#include <stdio_ext.h>
+
+static inline void atscap_skip_locking(FILE *file) { __fsetlocking(file, FSETLOCKING_BYCALLER); }
 
 static inline void atscap_want_pktap(pcap_t *handle) { (void)handle; }
 

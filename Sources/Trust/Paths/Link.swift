@@ -13,7 +13,7 @@ final class Link {
 
   /// Nil when the bytes are no certificate. A root's own signature is never checked.
   init?(der: [UInt8], isRoot: Bool = false, services: any TrustServices) {
-    guard let x509 = X509Certificate(der: der) else { return nil }
+    guard let x509 = X509Certificate.parse(der: der) else { return nil }
     self.x509 = x509
     signer = Signer(x509.key, services: services)
     fields = Certificate(x509, der: der, services: services)

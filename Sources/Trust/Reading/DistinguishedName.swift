@@ -18,6 +18,8 @@ struct DistinguishedName {
       }
     }
 
+    func hash(into hasher: inout Hasher) { hasher.combine(all: bytes) }
+
     private mutating func append(_ field: ByteReader) {
       withUnsafeBytes(of: UInt32(truncatingIfNeeded: field.count)) { bytes += $0 }
       bytes.append(bytes: field)
@@ -52,13 +54,14 @@ struct DistinguishedName {
   init(parsing content: ByteReader) throws(ParseError) {
     key = try Key(parsing: content)
     self.content = content.array
+    var text = TextBuffer(capacity: 256)
     try forEachAttribute(in: content) { _, type, tag, value in
       let type = OID(bytes: type.array)
       let string = Self.string(value, tagged: tag).streamSafe
-      if !text.isEmpty { text += ", " }
-      text += Self.shortNames[type] ?? type.description
-      text += "="
-      text += string
+      if text.count > 0 { text.write(literal: ", ") }
+      text.write(Self.shortNames[type] ?? type.description)
+      text.write(literal: "=")
+      text.write(string)
       switch type {
       case .commonName: commonName = string
       case .unitName: unitName = string
@@ -66,6 +69,7 @@ struct DistinguishedName {
       default: break
       }
     }
+    self.text = text.string
   }
 
   /// What a list of roots would call it.

@@ -1,6 +1,10 @@
+import Wire
+
 /// An object identifier, as the content of its DER element (X.690 §8.19).
 struct OID: Hashable, Sendable {
   var bytes: [UInt8]
+
+  func hash(into hasher: inout Hasher) { hasher.combine(all: bytes) }
 
   func isBelow(_ arc: OID) -> Bool {
     bytes.count > arc.bytes.count && bytes.starts(with: arc.bytes)

@@ -2,7 +2,9 @@ import Evidence
 import Wire
 
 /// What a certificate says (RFC 5280 §4.1), before any of it is believed.
-package struct X509Certificate {
+///
+/// A class, because copying so many arrays and strings would cost as much as parsing them.
+package final class X509Certificate {
   private(set) var signed: SignedData
   /// 1, 2 or 3.
   let version: Int
@@ -15,9 +17,8 @@ package struct X509Certificate {
   private(set) var extensions: Extensions = Extensions()
 
   /// Nil when the bytes are no certificate. A faulty extension does not make it so.
-  package init?(der: [UInt8]) {
-    guard let certificate = try? der.withReader(X509Certificate.init(parsing:)) else { return nil }
-    self = certificate
+  package static func parse(der: [UInt8]) -> X509Certificate? {
+    try? der.withReader(X509Certificate.init(parsing:))
   }
 
   private init(parsing element: ByteReader) throws(ParseError) {

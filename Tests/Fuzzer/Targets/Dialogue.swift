@@ -51,7 +51,7 @@ struct Dialogue {
       case .keyLogGrows: observer.newKeyLogLines = { [] }
       case .report: format = .pick(Int(bytes.first ?? 0))
       }
-      if dissector.progress == .finished { isOpen = false }
+      if dissector.status.progress == .finished { isOpen = false }
     }
     flow.spareID = 2
     let idCount = 1 + dissector.conclude(flow).addedIDCount

@@ -69,7 +69,7 @@ private func madeUpPackets() -> [[Packet]] {
 /// through their whole life without spending its time in TLS.
 private final class FirstByteProtocol: ProtocolCatalog, StreamDissector, DatagramDissector {
   private(set) var progress: Progress = .searching
-  let bufferedByteCount: Int = 0
+  var status: DissectorStatus { DissectorStatus(progress) }
   let tag: UInt32 = 0
   private var isConcluded: Bool = false
 

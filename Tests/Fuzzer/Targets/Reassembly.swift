@@ -104,7 +104,7 @@ private final class Oracle: ProtocolCatalog, StreamDissector {
   var initiator: Int = 0
   private(set) var delivered: [[Range<Int>]] = [[], []]
   let progress: Progress = .following
-  let bufferedByteCount: Int = 0
+  var status: DissectorStatus { DissectorStatus(progress) }
   private var positions: [Int] = [0, 0]
 
   func receive(_ bytes: ByteReader, from side: Side, at: Moment) {
