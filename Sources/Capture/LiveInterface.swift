@@ -68,11 +68,10 @@ package final class LiveInterface: CaptureSource, @unchecked Sendable {
       // The last batch is still in the kernel when the end comes, so it is waited out.
       let overtime = System.uptimeMilliseconds - 2 * Self.batchMilliseconds - end
       let status = feed.pass(upTo: 4096)
-      let latest = feed.header.time
       // A reader that has fallen behind goes on until its packets are from after the end.
       isDrained =
         overtime >= 0
-        && (status == 0 || latest.microseconds >= System.now.microseconds - overtime * 1000)
+        && (status == 0 || feed.time.microseconds >= System.now.microseconds - overtime * 1000)
       guard status >= 0 else {
         warnings.append(
           Warning(capture: .interfaceFailed(cause: PcapMessage.text(of: handle))))

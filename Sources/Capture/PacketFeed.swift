@@ -6,16 +6,16 @@ import Wire
 final class PacketFeed {
   private(set) var frameCount: Int = 0
   /// Of the latest packet.
-  private(set) var header: PacketHeader
+  private(set) var time: Timestamp = .epoch
 
   private let handle: OpaquePointer
+  private let linkType: LinkType
   private let sink: any PacketSink
 
   init(from handle: OpaquePointer, into sink: any PacketSink) {
     self.handle = handle
     self.sink = sink
-    let linkType = LinkType(rawValue: UInt16(truncatingIfNeeded: pcap_datalink(handle)))
-    header = PacketHeader(time: .epoch, linkType: linkType, originalLength: 0)
+    linkType = LinkType(rawValue: UInt16(truncatingIfNeeded: pcap_datalink(handle)))
   }
 
   /// Returns how many packets there were for now, or libpcap's negative status.
@@ -34,10 +34,10 @@ final class PacketFeed {
   private func receive(_ record: pcap_pkthdr, _ data: UnsafePointer<UInt8>?) {
     frameCount &+= 1
     // A file's seconds are unsigned, but libpcap extends their sign.
-    header.time = Timestamp(
+    time = Timestamp(
       seconds: Int(UInt32(truncatingIfNeeded: record.ts.tv_sec)),
       microseconds: Int(record.ts.tv_usec))
-    header.originalLength = Int(record.len)
+    let header = PacketHeader(time: time, linkType: linkType, originalLength: Int(record.len))
     let bytes = UnsafeRawBufferPointer(start: data, count: Int(record.caplen))
     sink.receive(ByteReader(bytes.bytes), header: header)
   }

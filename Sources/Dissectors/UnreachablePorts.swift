@@ -2,7 +2,7 @@ import Evidence
 import Wire
 
 /// Gathers the web ports that a capture shows no way to reach.
-struct UnreachablePorts {
+struct UnreachablePorts: ~Copyable {
   /// How many servers are listed. A scan or an outage could give any number.
   static let limit: Int = 1024
   /// How many servers that worked are remembered, at least.
@@ -17,13 +17,13 @@ struct UnreachablePorts {
   private(set) var unlistedCount: Int = 0
   private let hasher: QuickHash = QuickHash()
   private var ports: [Endpoint: UnreachablePort] = [:]
-  private var reached: RecentCache<QuickKey<Endpoint>, Void> = RecentCache(capacity: reachedLimit)
+  private var reached: QuickCache<Endpoint?> = QuickCache(capacity: reachedLimit, filler: nil)
   private var reachedNames: RecentCache<NamedPort, Void> = RecentCache(capacity: reachedLimit)
 
   static func isWebPort(_ port: UInt16) -> Bool { port == 443 || port == 80 }
 
   mutating func add(_ attempt: UnreachablePort) {
-    guard reached.value(for: key(attempt.server)) == nil else { return }
+    guard !wasReached(attempt.server) else { return }
     if ports[attempt.server] != nil {
       ports[attempt.server]?.attemptCount += 1
     } else if ports.count < Self.limit {
@@ -35,14 +35,14 @@ struct UnreachablePorts {
 
   /// Another of a host's addresses may be the one that works, so its name is kept too.
   mutating func noteReached(_ server: Endpoint, name: () -> String?) {
-    guard Self.isWebPort(server.port), reached.value(for: key(server)) == nil else { return }
-    reached.store((), for: key(server))
+    guard Self.isWebPort(server.port), !wasReached(server) else { return }
+    reached.store(server, for: hasher.hash(server))
     ports[server] = nil
     if let name = name() { reachedNames.store((), for: NamedPort(name: name, port: server.port)) }
   }
 
-  private func key(_ server: Endpoint) -> QuickKey<Endpoint> {
-    QuickKey(server, hash: hasher.hash(server))
+  private mutating func wasReached(_ server: Endpoint) -> Bool {
+    reached.place(of: hasher.hash(server)).flatMap { reached[$0] } == server
   }
 
   /// In order of first attempt.

@@ -50,12 +50,10 @@ package struct Host: Hashable, Sendable {
 
   /// Nearly every name is already in its final form, which one pass can tell.
   package static func isNormalName(_ text: ByteReader) -> Bool {
-    var isOdd = text.peek(UInt8.self, at: text.count - 1)?.isLetter != true
-    for offset in 0..<text.count {
-      let byte: UInt8 = text.peek(at: offset) ?? 0
-      if byte >= 0x80 || byte == UInt8(ascii: ":") || byte != byte.asciiLowercased { isOdd = true }
+    let hasOddByte = text.withUnsafeBytes { bytes in
+      bytes.contains { $0 >= 0x80 || $0 == UInt8(ascii: ":") || $0 != $0.asciiLowercased }
     }
-    return !isOdd
+    return !hasOddByte && text.peek(UInt8.self, at: text.count - 1)?.isLetter == true
   }
 
   /// Takes apart `host`, `host:port`, `[v6%zone]:port` or a bare IPv6 address.

@@ -33,6 +33,7 @@ package struct ProcessIdentity: Hashable, Sendable {
 }
 
 /// The process that holds a socket, and the one it works for.
+@usableFromInline
 package final class Owner: Sendable {
   package let process: ProcessIdentity?
   package let effective: ProcessIdentity?
@@ -71,6 +72,7 @@ package final class Owner: Sendable {
 }
 
 extension Owner: Equatable {
+  @usableFromInline
   package static func == (left: Owner, right: Owner) -> Bool {
     left === right || left.process == right.process && left.effective == right.effective
   }

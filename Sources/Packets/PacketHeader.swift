@@ -2,13 +2,15 @@ import Evidence
 import Wire
 
 /// What a capture records about a packet, besides its bytes.
+@usableFromInline
 package struct PacketHeader: Sendable {
-  package var time: Timestamp
-  package var linkType: LinkType
+  @usableFromInline package var time: Timestamp
+  @usableFromInline package var linkType: LinkType
   /// The length on the wire, which exceeds the captured length under a short snapshot.
-  package var originalLength: Int
-  package var owner: Owner?
+  @usableFromInline package var originalLength: Int
+  @usableFromInline package var owner: Owner?
 
+  @inlinable
   package init(time: Timestamp, linkType: LinkType, originalLength: Int, owner: Owner? = nil) {
     self.time = time
     self.linkType = linkType

@@ -11,14 +11,13 @@ struct PreferenceResolver {
   /// How long a silent stream keeps a connection waiting.
   private static let waitMilliseconds: Int = 1000
 
-  private struct Server: Equatable {
+  private struct Server: Hashable {
     var host: String
     var port: UInt16
   }
 
   private let judges: JudgeSet
-  private let hasher: QuickHash = QuickHash()
-  private var answers: RecentCache<QuickKey<Server>, AnswerToATS> = RecentCache(capacity: 16_384)
+  private var answers: RecentCache<Server, AnswerToATS> = RecentCache(capacity: 16_384)
   private var held: [LazyRecord] = []
   private var heldSince: Int = 0
   /// Later connections wait behind a held one, until the capture proves too long for that.
@@ -70,10 +69,7 @@ struct PreferenceResolver {
     return LazyRecord(judges.record(observation, file: record.judged.model.file))
   }
 
-  private func server(of observation: Observation) -> QuickKey<Server>? {
-    let port = observation.port
-    return observation.host.name.map {
-      QuickKey(Server(host: $0, port: port), hash: hasher.hash($0) ^ UInt64(port))
-    }
+  private func server(of observation: Observation) -> Server? {
+    observation.host.name.map { Server(host: $0, port: observation.port) }
   }
 }

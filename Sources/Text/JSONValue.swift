@@ -7,11 +7,13 @@ package protocol JSONValue {
 }
 
 /// A value whose form is an object.
+@usableFromInline
 package protocol JSONRecord: JSONValue {
   func writeMembers(to json: inout JSONWriter)
 }
 
 extension JSONRecord {
+  @usableFromInline
   package func writeJSON(to json: inout JSONWriter) { json.object(members: writeMembers) }
 }
 

@@ -11,8 +11,8 @@ package final class ChainInspector {
   private let services: any TrustServices
   private let roots: Roots
   private let timestampCheck: TimestampCheck
-  /// A certificate ends in its signature, which is enough to look it up by.
-  private var issuers: RecentCache<ArraySlice<UInt8>, Link> = RecentCache(capacity: issuerByteLimit)
+  private let hasher: QuickHash = QuickHash()
+  private var issuers: QuickCache<Link?> = QuickCache(capacity: issuerByteLimit, filler: nil)
   /// Holding the sent chain keeps its identifier from being reused.
   private var chains: RecentCache<ObjectIdentifier, (sent: SentChain, chain: Chain)> = RecentCache(
     capacity: chainByteLimit)
@@ -39,7 +39,7 @@ package final class ChainInspector {
     let leaf = sent.certificates.first.flatMap { Link(der: $0, services: services) }
     let others = sent.certificates.dropFirst().map(issuer)
     let fields = zip(sent.certificates, [leaf] + others).map { der, link in
-      link?.fields ?? Certificate(unreadable: der, services: services)
+      link?.fields ?? Certificate(Certificate.Fields(unreadable: der, services: services))
     }
     guard let leaf else { return Chain(sent: fields, path: fields, trust: .unknown(.uncheckable)) }
 
@@ -82,9 +82,11 @@ package final class ChainInspector {
   }
 
   private func issuer(_ der: [UInt8]) -> Link? {
-    if let known = issuers.value(for: der.suffix(16)), known.fields.der == der { return known }
+    // A certificate ends in its signature, which is enough to look it up by.
+    let hash = der.withReader { hasher.hash($0.dropFirst($0.count - 16)) }
+    if let place = issuers.place(of: hash), issuers[place]?.fields.der == der { return issuers[place] }
     guard let link = Link(der: der, services: services) else { return nil }
-    issuers.store(link, for: der.suffix(16), cost: der.count + 1024)
+    issuers.store(link, for: hash, cost: der.count + 1024)
     return link
   }
 }

@@ -27,5 +27,11 @@ package struct InlineBytes: Equatable, Sendable {
   }
 
   @inlinable
-  package static func == (left: Self, right: Self) -> Bool { left.words == right.words }
+  package static func == (left: Self, right: Self) -> Bool {
+    // SIMD's own `==` takes one lane at a time.
+    let eight = left.words ^ right.words
+    let four = eight.lowHalf | eight.highHalf
+    let two = four.lowHalf | four.highHalf
+    return two[0] | two[1] == 0
+  }
 }

@@ -3,11 +3,14 @@
 @usableFromInline
 package struct Slab<Element: ~Copyable>: ~Copyable {
   @usableFromInline var elements: UnsafeMutablePointer<Element>
-  @usableFromInline var capacity: Int = 64
+  @usableFromInline var capacity: Int
   @usableFromInline package internal(set) var count: Int = 0
 
   @inlinable
-  package init() { elements = Self.room(for: 64) }
+  package init(capacity: Int = 64) {
+    self.capacity = max(capacity, 1)
+    elements = Self.room(for: self.capacity)
+  }
 
   deinit { elements.deinitialize(count: count).deallocate() }
 
@@ -24,13 +27,6 @@ package struct Slab<Element: ~Copyable>: ~Copyable {
     count &+= 1
   }
 
-  /// Keeps the memory.
-  @inlinable
-  package mutating func removeAll() {
-    elements.deinitialize(count: count)
-    count = 0
-  }
-
   @inlinable @inline(__always)
   func address(_ index: Int) -> UnsafeMutablePointer<Element> {
     precondition(UInt(bitPattern: index) < UInt(bitPattern: count))
@@ -40,7 +36,7 @@ package struct Slab<Element: ~Copyable>: ~Copyable {
   /// It leaps, since pages that are never written take no memory, whereas a late move takes double.
   @inlinable @inline(never)
   mutating func grow() {
-    capacity *= capacity < 2048 ? 32 : capacity == 2048 ? 128 : 2
+    capacity = min(capacity * 64, capacity + (1 << 18))
     let larger = Self.room(for: capacity)
     larger.moveInitialize(from: elements, count: count)
     elements.deallocate()
@@ -52,5 +48,14 @@ package struct Slab<Element: ~Copyable>: ~Copyable {
   static func room(for count: Int) -> UnsafeMutablePointer<Element> {
     UnsafeMutableRawPointer.allocate(byteCount: count * MemoryLayout<Element>.stride, alignment: 64)
       .bindMemory(to: Element.self, capacity: count)
+  }
+}
+
+extension Slab {
+  @inlinable
+  package init(repeating element: Element, count: Int) {
+    self.init(capacity: count)
+    elements.initialize(repeating: element, count: count)
+    self.count = count
   }
 }

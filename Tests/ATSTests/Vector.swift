@@ -78,22 +78,22 @@ extension Observation {
 extension Certificate {
   init(_ fields: Node, host: Host) {
     self.init()
-    key = KeyKind(rawValue: fields["key"]?.string ?? "rsa") ?? .unknown
-    bits = fields["bits"]?.integer ?? 2048
-    signature = SignatureKind(rawValue: fields["signature"]?.string ?? "sha256") ?? .unknown
-    isSelfSigned = fields["self_signed"]?.boolean ?? false
-    spki = fields["spki"]?.string ?? ""
-    notBefore = Timestamp(fields["not_before"]?.string ?? "2026-05-01") ?? .epoch
-    notAfter = Timestamp(fields["not_after"]?.string ?? "2026-07-30") ?? .epoch
-    commonName = fields["cn"]?.string
+    self.key = KeyKind(rawValue: fields["key"]?.string ?? "rsa") ?? .unknown
+    self.bits = fields["bits"]?.integer ?? 2048
+    self.signature = SignatureKind(rawValue: fields["signature"]?.string ?? "sha256") ?? .unknown
+    self.isSelfSigned = fields["self_signed"]?.boolean ?? false
+    self.spki = fields["spki"]?.string ?? ""
+    self.notBefore = Timestamp(fields["not_before"]?.string ?? "2026-05-01") ?? .epoch
+    self.notAfter = Timestamp(fields["not_after"]?.string ?? "2026-07-30") ?? .epoch
+    self.commonName = fields["cn"]?.string
     let own = (host.name ?? "example.com").split(separator: ".").joined(separator: ".")
     let names = fields["san"]?.elements?.compactMap(\.string) ?? [own]
-    dnsNames = names.filter { IPAddress($0) == nil }
-    addresses = names.compactMap { IPAddress($0) }
-    extendedKeyUsages =
+    self.dnsNames = names.filter { IPAddress($0) == nil }
+    self.addresses = names.compactMap { IPAddress($0) }
+    self.extendedKeyUsages =
       fields["eku"] == nil
       ? [.serverAuth]
       : fields["eku"]?.elements?.map { KeyPurpose(rawValue: $0.string ?? "") ?? .other }
-    embeddedSCTCount = fields["scts"]?.integer ?? 3
+    self.embeddedSCTCount = fields["scts"]?.integer ?? 3
   }
 }

@@ -30,7 +30,7 @@ extension Rule {
 extension Certificate {
   /// Server Gated Crypto serves too, unless `isStrict`.
   fileprivate func rulesOutServers(isStrict: Bool) -> Bool {
-    extendedKeyUsages?.contains { purpose in
+    self.extendedKeyUsages?.contains { purpose in
       purpose == .serverAuth || purpose == .any || purpose == .serverGatedCrypto && !isStrict
     } == false
   }

@@ -37,14 +37,26 @@ extension Rule {
 
   /// Apple passes over any other name (`SecFrameworkIsDNSName`).
   private static func isWellFormed(_ name: String) -> Bool {
-    let labels = name.utf8.split(separator: UInt8(ascii: "."), omittingEmptySubsequences: false)
     let hyphen = UInt8(ascii: "-")
-    func isLetter(_ byte: UInt8) -> Bool { byte.isLetter || byte == UInt8(ascii: "*") }
-    return name.utf8.count <= 255 && labels.last?.contains(where: isLetter) == true
-      && labels.allSatisfy { label in
-        (1...63).contains(label.count) && label.first != hyphen && label.last != hyphen
-          && label.allSatisfy { isLetter($0) || $0.isDigit || "-_".utf8.contains($0) }
+    var labelLength = 0
+    var labelHasLetter = false
+    var last: UInt8 = 0
+    var canEndLabel: Bool { (1...63).contains(labelLength) && last != hyphen }
+    for byte in name.utf8 {
+      if byte == UInt8(ascii: ".") {
+        guard canEndLabel else { return false }
+        labelLength = 0
+        labelHasLetter = false
+        continue
       }
+      let isLetter = byte.isLetter || byte == UInt8(ascii: "*")
+      let isInnerHyphen = byte == hyphen && labelLength > 0
+      guard isLetter || byte.isDigit || byte == UInt8(ascii: "_") || isInnerHyphen else { return false }
+      labelLength += 1
+      labelHasLetter = labelHasLetter || isLetter
+      last = byte
+    }
+    return canEndLabel && labelHasLetter && name.utf8.count <= 255
   }
 
   private static func matches(_ host: String, pattern: String) -> Bool {

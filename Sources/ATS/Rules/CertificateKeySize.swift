@@ -87,11 +87,11 @@ extension Certificate {
 
   /// A key that Apple cannot use counts too. It rounds sizes up to whole bytes, so RSA-2047 passes.
   fileprivate func hasKey(rsaUnder rsaBits: Int, ecUnder ecBits: Int) -> Bool {
-    guard isReadable else { return false }
-    let rounded = (bits + 7) / 8 * 8
-    return switch key {
+    guard self.isReadable else { return false }
+    let rounded = (self.bits + 7) / 8 * 8
+    return switch self.key {
     case .rsa: rounded < rsaBits || rounded > largestRSABits
-    case .ec: rounded < ecBits || isOnOtherCurve
+    case .ec: rounded < ecBits || self.isOnOtherCurve
     default: true
     }
   }

@@ -40,9 +40,9 @@ extension Host {
     guard let name else { return false }
     let bare = name.utf8.dropLast(name.hasSuffix(".") ? 1 : 0)
     return Self.applesDomains.contains { domain in
+      guard bare.reversed().starts(with: domain.utf8.reversed()) else { return false }
       let labels = bare.dropLast(domain.utf8.count)
-      return bare.suffix(domain.utf8.count).elementsEqual(domain.utf8)
-        && (labels.isEmpty || labels.last == UInt8(ascii: "."))
+      return labels.isEmpty || labels.last == UInt8(ascii: ".")
     }
   }
 }

@@ -39,9 +39,9 @@ extension Chain {
 }
 
 extension Certificate {
-  var lifetimeSeconds: Int { notAfter.seconds - notBefore.seconds }
-  var hasAlternativeName: Bool { !dnsNames.isEmpty || !addresses.isEmpty }
-  var hasP521Key: Bool { key == .ec && bits == 521 }
+  var lifetimeSeconds: Int { self.notAfter.seconds - self.notBefore.seconds }
+  var hasAlternativeName: Bool { !self.dnsNames.isEmpty || !self.addresses.isEmpty }
+  var hasP521Key: Bool { self.key == .ec && self.bits == 521 }
 }
 
 func days(_ count: Int) -> Int { count * Timestamp.secondsPerDay }

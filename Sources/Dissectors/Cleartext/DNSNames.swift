@@ -1,7 +1,7 @@
 import Wire
 
 /// The names that a capture's DNS answers give to addresses.
-struct DNSNames {
+struct DNSNames: ~Copyable {
   static let addressLimit: Int = 32_768
 
   private enum RecordType: UInt16 {
@@ -9,10 +9,20 @@ struct DNSNames {
     case aaaa = 28
   }
 
-  /// Nil marks an address that several names share, which therefore names nothing.
-  private var names: RecentCache<IPAddress, String?> = RecentCache(capacity: addressLimit)
+  private struct Entry {
+    var address: IPAddress = IPAddress(v4: 0)
+    /// Nil marks an address that several names share, which therefore names nothing.
+    var name: String?
+  }
 
-  mutating func name(of address: IPAddress) -> String? { names.value(for: address) ?? nil }
+  private let hasher: QuickHash = QuickHash()
+  private var entries: QuickCache<Entry> = QuickCache(capacity: addressLimit, filler: Entry())
+  /// The name that the response in hand is about.
+  private var question: TextBuffer = TextBuffer()
+
+  mutating func name(of address: IPAddress) -> String? {
+    place(of: address).flatMap { entries[$0].name }
+  }
 
   /// Takes a response (RFC 1035 §4.1). Aliases are passed over: the client knows only the name
   /// that it asked for.
@@ -23,13 +33,13 @@ struct DNSNames {
     guard questionCount == 1 else { return }
     let answerCount = try message.get(UInt16.self, at: 6)
     var input = message.dropFirst(12)
-    var question: [UInt8] = []
+    question.removeAll()
     try Self.skipName(&input) { label in
-      if !question.isEmpty { question.append(UInt8(ascii: ".")) }
-      question.append(bytes: label)
+      if question.count > 0 { question.write(literal: ".") }
+      question.write(bytes: label)
     }
     try input.skip(4)
-    let name = String(decoding: question, as: UTF8.self).asciiLowercased
+    let name = question.string.asciiLowercased
     for _ in 0..<answerCount where !name.isEmpty {
       try Self.skipName(&input) { _ in }
       let type = try input.read(UInt16.self)
@@ -38,10 +48,16 @@ struct DNSNames {
       guard RecordType(rawValue: type) != nil, let address = IPAddress(bytes: data) else {
         continue
       }
-      let earlier = names.value(for: address) ?? name
-      names.store(earlier == name ? name : nil, for: address)
+      let isShared = place(of: address).map { entries[$0].name != name } ?? false
+      entries.store(Entry(address: address, name: isShared ? nil : name), for: hash(address))
     }
   }
+
+  private mutating func place(of address: IPAddress) -> Int? {
+    entries.place(of: hash(address)).flatMap { entries[$0].address == address ? $0 : nil }
+  }
+
+  private func hash(_ address: IPAddress) -> UInt64 { hasher.mix(address.high, address.low) }
 
   /// Visits the labels written in place, and stops at a compression pointer without following it.
   @_lifetime(input: copy input)

@@ -2,34 +2,24 @@ import Evidence
 import Wire
 
 /// Gives equal certificate chains one `SentChain`, so that each is copied and checked once.
-struct ChainPool {
+struct ChainPool: ~Copyable {
   static let byteLimit: Int = 8 << 20
 
+  /// Has the chain's parts at hand, so that the processor can fetch them all at once.
+  private struct Entry {
+    var chain: SentChain?
+    var leaf: [UInt8] = []
+    var certificates: [[UInt8]] = []
+  }
+
   private let hasher: QuickHash = QuickHash()
-  private var chains: RecentCache<QuickKey<UInt64>, SentChain> = RecentCache(capacity: byteLimit)
-
+  private var chains: QuickCache<Entry> = QuickCache(capacity: byteLimit, filler: Entry())
   /// A few issuers sign most leaves, so chains share their bytes.
-  private var issuers: RecentCache<QuickKey<UInt64>, [UInt8]> = RecentCache(capacity: 1 << 20)
-
-  /// A certificate ends in its signature, so the tail is enough to spread them.
-  private func hash(ofCertificate der: ByteReader, after earlier: UInt64) -> UInt64 {
-    let tail = hasher.mix(der.peek(at: der.count - 16) ?? 0, der.peek(at: der.count - 8) ?? 0)
-    return hasher.mix(tail, earlier &+ UInt64(der.count))
-  }
-
-  private mutating func knownIssuer(_ der: ByteReader) -> [UInt8]? {
-    let known = issuers.value(for: QuickKey(hash: hash(ofCertificate: der, after: 0)))
-    return known.map { der.equals($0) } == true ? known : nil
-  }
-
-  private mutating func keep(issuer der: ByteReader) -> [UInt8] {
-    let copy = der.array
-    issuers.store(copy, for: QuickKey(hash: hash(ofCertificate: der, after: 0)), cost: copy.count + 64)
-    return copy
-  }
+  private var issuers: QuickCache<[UInt8]> = QuickCache(capacity: 1 << 20, filler: [])
 
   /// Takes a Certificate message's list. Nil when it holds too many certificates.
   mutating func chain(in list: ByteReader, hasExtensions: Bool) throws(ParseError) -> SentChain? {
+    @inline(__always)
     func forEachCertificate(_ visit: (ByteReader) -> Void) throws(ParseError) {
       var input = list
       while !input.isEmpty {
@@ -39,18 +29,25 @@ struct ChainPool {
     }
     var hash: UInt64 = 0
     var count = 0
+    var byteCount = 0
     try forEachCertificate {
       hash = self.hash(ofCertificate: $0, after: hash)
       count += 1
+      byteCount += $0.count
     }
     guard count <= SentChain.certificateLimit else { return nil }
-    if let known = chains.value(for: QuickKey(hash: hash)), known.certificates.count == count {
-      var matchCount = 0
-      try forEachCertificate { if $0.equals(known.certificates[matchCount]) { matchCount += 1 } }
-      if matchCount == count { return known }
+    if let place = chains.place(of: hash), chains[place].chain?.byteCount == byteCount,
+      chains[place].certificates.count == count
+    {
+      var index = 0
+      var isSame = true
+      try forEachCertificate {
+        isSame = isSame && $0.equals(index == 0 ? chains[place].leaf : chains[place].certificates[index])
+        index += 1
+      }
+      if isSame { return chains[place].chain }
     }
     var certificates: [[UInt8]] = []
-    certificates.reserveCapacity(count)
     var cost = 256
     try forEachCertificate {
       let shared = certificates.isEmpty ? nil : knownIssuer($0)
@@ -58,7 +55,8 @@ struct ChainPool {
       certificates.append(shared ?? (certificates.isEmpty ? $0.array : keep(issuer: $0)))
     }
     let chain = SentChain(certificates: certificates)
-    chains.store(chain, for: QuickKey(hash: hash), cost: cost)
+    let entry = Entry(chain: chain, leaf: certificates.first ?? [], certificates: certificates)
+    chains.store(entry, for: hash, cost: cost)
     return chain
   }
 
@@ -68,8 +66,8 @@ struct ChainPool {
     for case let part? in [attachments.ocspResponse, attachments.timestampList] {
       hash = hasher.mix(hash, part.withReader(hasher.hash))
     }
-    if let known = chains.value(for: QuickKey(hash: hash)), known.certificates == bare.certificates,
-      known.ocspResponse == attachments.ocspResponse,
+    if let place = chains.place(of: hash), let known = chains[place].chain,
+      known.certificates == bare.certificates, known.ocspResponse == attachments.ocspResponse,
       known.timestampList == attachments.timestampList
     {
       return known
@@ -77,8 +75,25 @@ struct ChainPool {
     let chain = SentChain(
       certificates: bare.certificates, ocspResponse: attachments.ocspResponse,
       timestampList: attachments.timestampList)
-    chains.store(chain, for: QuickKey(hash: hash), cost: chain.byteCount + 256)
+    chains.store(Entry(chain: chain), for: hash, cost: chain.byteCount + 256)
     return chain
+  }
+
+  /// A certificate ends in its signature, so the tail is enough to spread them.
+  private func hash(ofCertificate der: ByteReader, after earlier: UInt64 = 0) -> UInt64 {
+    let tail = hasher.mix(der.peek(at: der.count - 16) ?? 0, der.peek(at: der.count - 8) ?? 0)
+    return hasher.mix(tail, earlier &+ UInt64(der.count))
+  }
+
+  private mutating func knownIssuer(_ der: ByteReader) -> [UInt8]? {
+    guard let place = issuers.place(of: hash(ofCertificate: der)) else { return nil }
+    return der.equals(issuers[place]) ? issuers[place] : nil
+  }
+
+  private mutating func keep(issuer der: ByteReader) -> [UInt8] {
+    let copy = der.array
+    issuers.store(copy, for: hash(ofCertificate: der), cost: copy.count + 64)
+    return copy
   }
 }
 

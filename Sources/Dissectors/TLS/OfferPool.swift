@@ -4,27 +4,21 @@ import Wire
 /// Gives hellos of equal shape one `ClientOffer`, so that each shape is read and fingerprinted once.
 struct OfferPool: ~Copyable {
   private let hasher: QuickHash = QuickHash()
-  private var offers: RecentCache<QuickKey<UInt64>, Entry> = RecentCache(capacity: 512 << 10)
+  private var offers: QuickCache<Entry> = QuickCache(capacity: 512 << 10, filler: Entry())
   /// The shape of the hello in hand: its lists, then its extensions' types.
   private var key: TextBuffer = TextBuffer()
 
-  private final class Entry {
-    let offer: ClientOffer
-    let key: [UInt8]
-    let sortedExtensions: [UInt16]
-
-    init(_ offer: ClientOffer, key: [UInt8]) {
-      self.offer = offer
-      self.key = key
-      sortedExtensions = offer.shape.extensions.sorted()
-    }
+  private struct Entry {
+    var offer: ClientOffer?
+    var key: [UInt8] = []
+    var sortedExtensions: [UInt16] = []
 
     /// Nil unless the hello has the same extensions.
     func offer(inOrderOf hello: ClientHello) -> ClientOffer? {
       var order: [UInt16] = []
       order.reserveCapacity(sortedExtensions.count)
       hello.forEachExtensionType { order.append($0) }
-      return order.sorted() == sortedExtensions ? offer.reordered(as: order) : nil
+      return order.sorted() == sortedExtensions ? offer?.reordered(as: order) : nil
     }
   }
 
@@ -39,16 +33,23 @@ struct OfferPool: ~Copyable {
       key.write(raw: $0)
       hash &+= hasher.mix(UInt64($0), 0)
     }
-    if let known = offers.value(for: QuickKey(hash: hash)) {
-      if key.withReader({ $0.equals(known.key) }) { return known.offer }
-      let hasSameLists = key.withReader { own in
-        known.key.withReader { $0.prefix(listsLength).equals(own.prefix(listsLength)) }
-      }
-      if hasSameLists, let offer = known.offer(inOrderOf: hello) { return offer }
+    let place = offers.place(of: hash)
+    if let place, key.withReader({ $0.equals(offers[place].key) }), let known = offers[place].offer {
+      return known
+    }
+    if let place, hasLists(of: offers[place], byteCount: listsLength),
+      let reordered = offers[place].offer(inOrderOf: hello)
+    {
+      return reordered
     }
     let offer = ClientOffer(hello.shape, isQUIC: isQUIC, crypto: crypto)
-    offers.store(Entry(offer, key: key.array), for: QuickKey(hash: hash), cost: 512 + 3 * key.count)
+    let entry = Entry(offer: offer, key: key.array, sortedExtensions: offer.shape.extensions.sorted())
+    offers.store(entry, for: hash, cost: 512 + 3 * key.count)
     return offer
+  }
+
+  private func hasLists(of known: Entry, byteCount: Int) -> Bool {
+    key.withReader { own in known.key.withReader { $0.prefix(byteCount).equals(own.prefix(byteCount)) } }
   }
 
   @inline(__always)

@@ -1,7 +1,12 @@
 import Wire
 
 /// The fields of an X.509 certificate that the rules look at.
+///
+/// It is a value, but its copies share the fields, since paths and rules make many.
+@usableFromInline @dynamicMemberLookup
 package struct Certificate: Equatable, Sendable {
+  @usableFromInline
+  package struct Fields: Equatable, Sendable {
   /// Empty in a certificate read back from a report.
   package var der: [UInt8] = []
   package var sha256: String = ""
@@ -31,13 +36,43 @@ package struct Certificate: Equatable, Sendable {
   package var issuerURLs: [String] = []
 
   package init() {}
+  }
+
+  @usableFromInline
+  final class Shared: Sendable {
+    @usableFromInline let fields: Fields
+
+    init(_ fields: Fields) { self.fields = fields }
+  }
+
+  @usableFromInline var shared: Shared
+
+  package init() { self.init(Fields()) }
+
+  @usableFromInline
+  package init(_ fields: Fields) { shared = Shared(fields) }
+
+  @inlinable
+  package subscript<Value>(dynamicMember field: WritableKeyPath<Fields, Value>) -> Value {
+    @inline(__always) get { shared.fields[keyPath: field] }
+    set {
+      var fields = shared.fields
+      fields[keyPath: field] = newValue
+      self = Certificate(fields)
+    }
+  }
+
+  @usableFromInline
+  package static func == (left: Certificate, right: Certificate) -> Bool {
+    left.shared === right.shared || left.shared.fields == right.shared.fields
+  }
 
   /// A short name for messages.
-  package var label: String { commonName ?? (subject.isEmpty ? dnsNames.first ?? "" : subject) }
+  package var label: String { self.commonName ?? (self.subject.isEmpty ? self.dnsNames.first ?? "" : self.subject) }
 
   /// Apple's client downloads a missing issuer over plain HTTP only.
   package var fetchableIssuerURLs: [String] {
-    issuerURLs.filter { $0.asciiLowercased.hasPrefix("http://") }
+    self.issuerURLs.filter { $0.asciiLowercased.hasPrefix("http://") }
   }
 }
 

@@ -53,11 +53,8 @@ package final class Chain: Sendable {
   package var added: [Certificate] {
     var added: [Certificate] = []
     for path in paths {
-      let earlier = added
-      for index in path.certificates.indices {
-        let hash = path.certificates[index].sha256
-        guard sent.index(ofHash: hash) == nil, earlier.index(ofHash: hash) == nil else { continue }
-        added.append(path.certificates[index])
+      added += path.certificates.filter {
+        sent.index(ofHash: $0.sha256) == nil && added.index(ofHash: $0.sha256) == nil
       }
     }
     return added
@@ -65,9 +62,8 @@ package final class Chain: Sendable {
 }
 
 extension [Certificate] {
-  /// Goes by index, which spares a copy of each certificate.
   package func index(ofHash sha256: String) -> Int? {
-    indices.first { self[$0].sha256 == sha256 }
+    firstIndex { $0.sha256 == sha256 }
   }
 }
 

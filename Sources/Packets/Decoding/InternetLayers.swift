@@ -159,6 +159,15 @@ extension PacketDecoder {
       payloadLength: max(bytes.count + cutByteCount - headerLength, 0))
     let source = Endpoint(address: route.source, port: try bytes.get(at: 0))
     let destination = Endpoint(address: route.destination, port: try bytes.get(at: 2))
+    guard locator == nil else { return locate(segment, payload: payload, from: source, to: destination) }
+    flows.receive(segment, payload: payload, from: source, to: destination)
+  }
+
+  /// Apart, so that the usual packet's fields can stay in registers.
+  @inline(never)
+  private func locate(
+    _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
+  ) {
     locator?.note(segment, payload: payload, from: source, to: destination)
     flows.receive(segment, payload: payload, from: source, to: destination)
   }

@@ -21,7 +21,7 @@ struct FlowTable: ~Copyable {
     case opening(from: Side?)
   }
 
-  struct Entry {
+  struct Entry: ~Copyable {
     // What every packet reads comes first, to share a cache line.
     fileprivate(set) var lastSeen: Int = 0
     var key: FlowKey
@@ -77,14 +77,9 @@ struct FlowTable: ~Copyable {
 
   private var entries: Slab<Entry> = Slab()
   /// Kept sparse, because each entry passed over in one is a cache miss.
-  private var buckets: Slab<Int32> = Slab()
+  private var buckets: Slab<Int32> = Slab(repeating: none, count: 1024)
   private var firstFree: Int32 = none
-  private var queues: Slab<Queue> = Slab()
-
-  init() {
-    for _ in Stage.allCases { queues.append(Queue()) }
-    addBuckets()
-  }
+  private var queues: Slab<Queue> = Slab(repeating: Queue(), count: Stage.allCases.count)
 
   subscript(index: Int) -> Entry {
     @inline(__always) _read { yield entries[index] }
@@ -105,7 +100,7 @@ struct FlowTable: ~Copyable {
   mutating func insert(_ entry: consuming Entry, clock: Int) -> Int {
     let index = Self.index(firstFree) ?? entries.count
     if index == entries.count {
-      if 2 * entries.count == buckets.count { addBuckets() }
+      if 4 * entries.count == buckets.count { addBuckets() }
       entries.append(entry)
     } else {
       firstFree = self[index].nextInBucket
@@ -164,9 +159,7 @@ struct FlowTable: ~Copyable {
 
   /// Only called with no free entries, so every entry belongs in a bucket.
   private mutating func addBuckets() {
-    let count = max(2 * buckets.count, 256)
-    buckets.removeAll()
-    for _ in 0..<count { buckets.append(Self.none) }
+    buckets = Slab(repeating: Self.none, count: 2 * buckets.count)
     for index in 0..<entries.count { addToBucket(index) }
   }
 

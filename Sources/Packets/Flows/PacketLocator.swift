@@ -41,7 +41,6 @@ package final class PacketLocator {
     return location
   }
 
-  @inline(never)
   func note(
     _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
   ) {

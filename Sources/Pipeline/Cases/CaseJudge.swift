@@ -50,17 +50,24 @@ final class CaseJudge {
       load.id += firstID
       receive(LazyRecord(maker.judges.record(load, file: maker.file)))
     }
+    // In a loop of their own, the cases' misses of the processor's cache overlap.
     var newCases = batch.newCases[...]
-    for connection in batch.connections {
-      var occurrence = connection.occurrence
-      occurrence.id += firstID
-      let steps = batch.steps[connection.steps]
-      if connection.news == .freshStart { slots = [] }
-      if connection.news != .nothing {
-        put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
+    let cases = batch.connections.indices.map { index in
+      let slot = batch.connections[index].slot
+      let news = batch.connections[index].news
+      if news == .freshStart { slots = [] }
+      if news != .nothing {
+        put(newCases.removeFirst(), in: slot, id: batch.connections[index].occurrence.id + firstID)
       }
-      let judged = judged(in: connection.slot, for: occurrence, steps: steps)
-      receive(LazyRecord(of: judged, occurrence, steps: steps))
+      let second = batch.connections[index].occurrence.opened.time.seconds
+      if slots[slot]?.seconds.contains(second) != true { judgeAgain(batch.connections[index], of: batch) }
+      guard let judged = slots[slot]?.judged else { preconditionFailure("a slot with no case") }
+      return judged
+    }
+    for index in cases.indices {
+      var occurrence = batch.connections[index].occurrence
+      occurrence.id += firstID
+      receive(LazyRecord(of: cases[index], occurrence, steps: batch.steps[batch.connections[index].steps]))
     }
   }
 
@@ -69,16 +76,15 @@ final class CaseJudge {
     slots[index] = slot(index, for: new) { [maker] in maker.record(of: new, id: id, later: nil) }
   }
 
-  private func judged(in index: Int, for occurrence: Occurrence, steps: ArraySlice<Step>)
-    -> JudgedCase
-  {
-    guard let old = slots[index] else { preconditionFailure("a slot with no case") }
-    if old.seconds.contains(occurrence.opened.time.seconds) { return old.judged }
-    let new = slot(index, for: old.known) { [maker, known = old.known, steps = Array(steps)] in
-      maker.record(of: known, id: occurrence.id, later: (occurrence, steps))
+  /// For a connection that came after its case's judgement ran out.
+  @inline(never)
+  private func judgeAgain(_ connection: ConnectionBatch.Connection, of batch: ConnectionBatch) {
+    guard let known = slots[connection.slot]?.known else { return }
+    let later = (connection.occurrence, Array(batch.steps[connection.steps]))
+    let id = connection.occurrence.id + firstID
+    slots[connection.slot] = slot(connection.slot, for: known) { [maker] in
+      maker.record(of: known, id: id, later: later)
     }
-    slots[index] = new
-    return new.judged
   }
 
   private func slot(_ index: Int, for known: Case, judge: @escaping () -> ConnectionRecord) -> Slot

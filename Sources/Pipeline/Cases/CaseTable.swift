@@ -40,7 +40,7 @@ struct ConnectionBatch: Sendable {
 }
 
 /// Gives equal cases one slot.
-struct CaseTable {
+struct CaseTable: ~Copyable {
   /// Past either limit, it starts afresh.
   static let caseLimit: Int = 32_768
   static let byteLimit: Int = 32 << 20
@@ -52,9 +52,9 @@ struct CaseTable {
 
   private let hasher: QuickHash = QuickHash()
   /// Two cases with one hash take turns in a slot. Slot 1 is the first.
-  private var slots: [QuickKey<UInt64>: (slot: Int, known: Case)] = [:]
+  private var slots: QuickCache<(slot: Int, known: Case?)> = QuickCache(filler: (0, nil))
   private var byteCount: Int = 0
-  private var seenOnce: RecentCache<QuickKey<UInt64>, Void> = RecentCache(capacity: caseLimit)
+  private var seenOnce: QuickCache<Void> = QuickCache(capacity: caseLimit, filler: ())
 
   mutating func add(_ observation: borrowing FlatObservation, to batch: inout ConnectionBatch) {
     let firstStep = batch.steps.count
@@ -62,32 +62,32 @@ struct CaseTable {
     var connection = ConnectionBatch.Connection(
       occurrence: observation.occurrence, steps: firstStep..<batch.steps.count,
       slot: Self.passingSlot, news: .nothing)
-    let key = QuickKey(hash: observation.caseHash(with: hasher))
-    if let (slot, known) = slots[key], known.first.isSameCase(as: observation) {
-      connection.slot = slot
+    let hash = observation.caseHash(with: hasher)
+    if let place = slots.place(of: hash), slots[place].known?.first.isSameCase(as: observation) == true {
+      connection.slot = slots[place].slot
     } else {
       let new = Case(observation.copy())
-      (connection.slot, connection.news) = keep(new, for: key)
+      (connection.slot, connection.news) = keep(new, for: hash)
       batch.newCases.append(new)
     }
-    batch.connections.append(connection)
+    batch.connections.append(consume connection)
   }
 
-  private mutating func keep(_ new: Case, for key: QuickKey<UInt64>)
+  private mutating func keep(_ new: Case, for hash: UInt64)
     -> (slot: Int, news: ConnectionBatch.News)
   {
-    if slots.count >= Self.freeCaseCount, !new.first.outline.isNegotiated, seenOnce.value(for: key) == nil {
-      seenOnce.store((), for: key)
+    if slots.count >= Self.freeCaseCount, !new.first.outline.isNegotiated, seenOnce.place(of: hash) == nil {
+      seenOnce.store((), for: hash)
       return (Self.passingSlot, .newCase)
     }
     let isFull = slots.count == Self.caseLimit || byteCount > Self.byteLimit
     if isFull {
-      slots = [:]
+      slots = QuickCache(filler: (0, nil))
       byteCount = 0
     }
     byteCount += new.first.outline.chain?.byteCount ?? 0
-    let slot = slots[key]?.slot ?? slots.count + 1
-    slots[key] = (slot, new)
+    let slot = slots.place(of: hash).map { slots[$0].slot } ?? slots.count + 1
+    slots.store((slot, new), for: hash)
     return (slot, isFull ? .freshStart : .newCase)
   }
 }

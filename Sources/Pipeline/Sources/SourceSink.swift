@@ -15,7 +15,7 @@ enum SourceEvent: Sendable {
 /// Takes one source's observations, counts those that are not selected, and passes the others on
 /// in batches.
 final class SourceSink {
-  static let batchSize: Int = 256
+  static let batchSize: Int = 64
   /// How many connections of a live source may wait for a report that is not being read.
   static let waitingLimit: Int = 100_000
 

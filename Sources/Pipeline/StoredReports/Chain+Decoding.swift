@@ -89,6 +89,10 @@ extension SignedTimestamp {
 }
 
 extension Certificate {
+  fileprivate init(_ json: JSONObject) throws(InputError) { self.init(try Fields(json)) }
+}
+
+extension Certificate.Fields {
   fileprivate init(_ json: JSONObject) throws(InputError) {
     self.init()
     sha256 = try json.require("sha256", json.string)

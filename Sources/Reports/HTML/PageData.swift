@@ -171,15 +171,15 @@ extension Observation {
 
 extension Certificate {
   fileprivate func writeFacts(to json: inout JSONWriter) {
-    json.member("sha256", sha256)
-    guard isReadable else { return }
+    json.member("sha256", self.sha256)
+    guard self.isReadable else { return }
     json.member("label", label)
-    json.member("subject", subject)
-    json.member("issuer", issuer)
+    json.member("subject", self.subject)
+    json.member("issuer", self.issuer)
     json.member("names", names)
     json.member("validity", validity)
     json.member("key", keyAndSize)
-    json.member("signature", signature.rawValue)
-    json.member("spki", spki)
+    json.member("signature", self.signature.rawValue)
+    json.member("spki", self.spki)
   }
 }

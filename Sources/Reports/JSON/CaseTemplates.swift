@@ -5,7 +5,7 @@ import Wire
 
 /// The JSON of each case, with a gap for every value that another of its connections would change.
 /// The text between two gaps is kept once for all the cases that have it.
-struct CaseTemplates {
+struct CaseTemplates: ~Copyable {
   /// Past this it is better to start afresh.
   private static let byteLimit: Int = 48 << 20
 
@@ -61,7 +61,7 @@ struct CaseTemplates {
   private let hasher: QuickHash = QuickHash()
   private var text: [UInt8] = []
   /// Where a piece with this hash starts.
-  private var starts: [QuickKey<UInt64>: Int32] = [:]
+  private var starts: QuickCache<Int32> = QuickCache(filler: 0)
   private var parts: [Part] = []
   private var partsOfCases: CaseMemo<Range<Int32>> = CaseMemo()
 
@@ -118,11 +118,11 @@ struct CaseTemplates {
   }
 
   private mutating func addPiece(_ piece: ByteReader, before gap: Gap) {
-    let key = QuickKey(hash: hasher.hash(piece))
-    var start = starts[key].map(Int.init) ?? text.count
+    let hash = hasher.hash(piece)
+    var start = starts.place(of: hash).map { Int(starts[$0]) } ?? text.count
     if !text.withReader({ $0.dropFirst(start).prefix(piece.count).equals(piece) }) {
       start = text.count
-      starts[key] = Int32(start)
+      starts.store(Int32(start), for: hash)
       text.append(bytes: piece)
     }
     parts.append(Part(start: Int32(start), count: UInt16(piece.count), gap: gap))

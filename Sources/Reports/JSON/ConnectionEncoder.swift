@@ -203,25 +203,26 @@ extension ProcessIdentity: JSONRecord {
 }
 
 extension Certificate: JSONRecord {
+  @usableFromInline
   package func writeMembers(to json: inout JSONWriter) {
-    json.member("sha256", sha256)
-    guard isReadable else { return json.member("unreadable", true) }
-    json.member("subject", subject)
-    json.member("issuer", issuer)
-    json.member("common_name", commonName)
-    json.member("key", key.rawValue)
-    json.member("bits", bits)
-    json.member("other_curve", flag: isOnOtherCurve)
-    json.member("signature", signature.rawValue)
-    json.member("spki", spki)
-    json.member("not_before", notBefore)
-    json.member("not_after", notAfter)
-    json.member("self_signed", flag: isSelfSigned)
-    json.member("dns_names", ifAny: dnsNames)
-    json.member("public_wildcards", ifAny: publicWildcards)
-    json.member("ip_addresses", ifAny: addresses)
-    json.member("eku", extendedKeyUsages?.map(\.rawValue))
-    json.member("scts", embeddedSCTCount)
+    json.member("sha256", self.sha256)
+    guard self.isReadable else { return json.member("unreadable", true) }
+    json.member("subject", self.subject)
+    json.member("issuer", self.issuer)
+    json.member("common_name", self.commonName)
+    json.member("key", self.key.rawValue)
+    json.member("bits", self.bits)
+    json.member("other_curve", flag: self.isOnOtherCurve)
+    json.member("signature", self.signature.rawValue)
+    json.member("spki", self.spki)
+    json.member("not_before", self.notBefore)
+    json.member("not_after", self.notAfter)
+    json.member("self_signed", flag: self.isSelfSigned)
+    json.member("dns_names", ifAny: self.dnsNames)
+    json.member("public_wildcards", ifAny: self.publicWildcards)
+    json.member("ip_addresses", ifAny: self.addresses)
+    json.member("eku", self.extendedKeyUsages?.map(\.rawValue))
+    json.member("scts", self.embeddedSCTCount)
   }
 }
 

@@ -38,8 +38,8 @@ extension Chain {
   /// A path, as positions in `certificates`.
   func indices(of path: CertificatePath) -> [Int] {
     let added = added
-    return path.certificates.map(\.sha256).compactMap { hash in
-      sent.index(ofHash: hash) ?? added.index(ofHash: hash).map { sent.count + $0 }
+    return path.certificates.compactMap { link in
+      sent.index(ofHash: link.sha256) ?? added.index(ofHash: link.sha256).map { sent.count + $0 }
     }
   }
 
@@ -60,7 +60,7 @@ extension TrustStatus {
 }
 
 extension Certificate {
-  var names: [String] { dnsNames + addresses.map(\.description) }
-  var validity: String { "\(notBefore.date) to \(notAfter.date)" }
-  var keyAndSize: String { "\(key), \(bits) bits" }
+  var names: [String] { self.dnsNames + self.addresses.map(\.description) }
+  var validity: String { "\(self.notBefore.date) to \(self.notAfter.date)" }
+  var keyAndSize: String { "\(self.key), \(self.bits) bits" }
 }

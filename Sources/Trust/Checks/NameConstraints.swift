@@ -6,6 +6,10 @@ let subtreeLimit: Int = 1024
 
 /// RFC 5280 §4.2.1.10 as Apple applies it (`nameconstraints.c`). The root's constraints count too.
 func checkNameConstraints(_ path: UncheckedPath) -> PathFlaw? {
+  let isConstrained = path.links.contains {
+    !$0.x509.extensions.permittedNames.isEmpty || !$0.x509.extensions.excludedNames.isEmpty
+  }
+  guard isConstrained else { return nil }
   var permitted = path.root?.extensions.permittedNames ?? []
   var excluded = path.root?.extensions.excludedNames ?? []
   for index in path.belowRoot.reversed() {

@@ -4,26 +4,32 @@ import Wire
 
 /// A certificate that may stand in a path. It remembers which of its signatures were checked.
 final class Link {
+  private final class Checked {
+    /// By the SHA-256 of the signed certificate.
+    var results: RecentCache<String, SignatureResult> = RecentCache(capacity: 2048)
+  }
+
   let x509: X509Certificate
   let signer: Signer
   /// What rules and reports see of it.
   private(set) var fields: Certificate
-  /// By the SHA-256 of the signed certificate.
-  private var checked: RecentCache<String, SignatureResult> = RecentCache(capacity: 2048)
+  /// Nil until it has been tried as an issuer, which few leaves are.
+  private var checked: Checked?
 
   /// Nil when the bytes are no certificate. A root's own signature is never checked.
   init?(der: [UInt8], isRoot: Bool = false, services: any TrustServices) {
     guard let x509 = X509Certificate.parse(der: der) else { return nil }
     self.x509 = x509
     signer = Signer(x509.key, services: services)
-    fields = Certificate(x509, der: der, services: services)
+    fields = Certificate(Certificate.Fields(x509, der: der, services: services))
     guard x509.isSelfIssued, x509.agreesOnKeyID(with: x509) else { return }
     fields.isSelfSigned = isRoot || signature(by: self) != .wrong
   }
 
   func signature(by issuer: Link) -> SignatureResult {
-    let signer = issuer.signer
-    return issuer.checked.value(for: fields.sha256) { signer.check(x509.signed) }
+    let checked = issuer.checked ?? Checked()
+    issuer.checked = checked
+    return checked.results.value(for: fields.sha256) { issuer.signer.check(x509.signed) }
   }
 
   /// Whether both stand for one CA, whoever issued them.
@@ -32,7 +38,7 @@ final class Link {
   }
 }
 
-extension Certificate {
+extension Certificate.Fields {
   init(unreadable der: [UInt8], services: any TrustServices) {
     self.init()
     self.der = der

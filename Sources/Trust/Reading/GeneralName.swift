@@ -41,6 +41,7 @@ extension GeneralName {
   static func list(parsing content: ByteReader) throws(ParseError) -> [GeneralName] {
     var input = content
     var names: [GeneralName] = []
+    names.reserveCapacity(8)
     while !input.isEmpty { names.append(try GeneralName(parsing: &input)) }
     return names
   }
