@@ -32,6 +32,8 @@ package final class SystemCrypto: CryptoProvider {
   private var expanders: [(HashFunction, Keyed)] = []
   private var sealers: [(AEAD, Keyed)] = []
   private var maskers: [(AEAD, Keyed)] = []
+  /// What is decrypted into, since a zeroed array costs more than a copy.
+  private var scratch: [UInt8] = []
 
   package init() {}
 
@@ -69,8 +71,8 @@ package final class SystemCrypto: CryptoProvider {
     let context = sealer.context
     let isCCM = cipher == .aes128CCM || cipher == .aes128CCM8
     var succeeded = false
-    var plain = [UInt8](repeating: 0, count: length)
-    plain.withUnsafeMutableBufferPointer { plain in
+    if scratch.count < length { scratch = Array(repeating: 0, count: length) }
+    scratch.withUnsafeMutableBufferPointer { plain in
       sealed.withUnsafeBytes { sealed in
         guard let start = sealed.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return }
         var written: Int32 = 0
@@ -90,7 +92,7 @@ package final class SystemCrypto: CryptoProvider {
       }
     }
     if !succeeded { ERR_clear_error() }
-    return succeeded ? plain : nil
+    return succeeded ? scratch.withReader { $0.prefix(length).array } : nil
   }
 
   package func headerMask(for sample: ByteReader, with cipher: AEAD, key: [UInt8]) -> [UInt8]? {
@@ -100,21 +102,19 @@ package final class SystemCrypto: CryptoProvider {
     else { return nil }
     let context = masker.context
     // ChaCha20 takes the sample as its counter and nonce, and encrypts zeros.
-    var mask = [UInt8](repeating: 0, count: 32)
+    var mask = SIMD32<UInt8>()
     var written: Int32 = 0
     let succeeded = sample.withUnsafeBytes { sample in
       let start = sample.baseAddress?.assumingMemoryBound(to: UInt8.self)
       return masker.begin(with: key) {
         EVP_EncryptInit_ex2(context, nil, $0, isChaCha ? start : nil, nil)
       }
-        && mask.withUnsafeMutableBufferPointer {
-          EVP_EncryptUpdate(
-            context, $0.baseAddress, &written, isChaCha ? UnsafePointer($0.baseAddress) : start, 16)
-            == 1
+        && withUnsafeMutableBytes(of: &mask) {
+          let output = $0.assumingMemoryBound(to: UInt8.self).baseAddress
+          return EVP_EncryptUpdate(context, output, &written, isChaCha ? UnsafePointer(output) : start, 16) == 1
         }
     }
-    mask.removeLast(27)
-    return succeeded ? mask : nil
+    return succeeded ? [mask[0], mask[1], mask[2], mask[3], mask[4]] : nil
   }
 
   package func decompress(_ bytes: ByteReader, with algorithm: CompressionAlgorithm, byteCount: Int)

@@ -160,6 +160,10 @@ package final class Observer: ProtocolCatalog {
     observation.outline.owner = flow.owner
     observation.outline.ladder = Ladder(observation.steps)
     complete(&observation.outline)
+    // QUIC has no SYN-ACK, and a capture may have missed TCP's.
+    if observation.outline.outcome == .established, !flow.wasAccepted || clientSide != .initiator {
+      connected(to: observation.outline.server)
+    }
     if flow.isCut, observation.outline.showsCut { tally.cut += 1 }
     emit(&observation)
     guard observation.steps.capacity > 1, spareSteps.count < Self.spareLimit else { return }
@@ -172,8 +176,6 @@ package final class Observer: ProtocolCatalog {
     if outline.offer == nil, outline.request?.isComplete != true, outline.host.name == nil {
       outline.dnsName = names.name(of: outline.server.address)
     }
-    // QUIC has no SYN-ACK, and a capture may have missed TCP's.
-    if outline.outcome == .established { connected(to: outline.server) }
     fullHandshakes.complete(&outline)
   }
 }

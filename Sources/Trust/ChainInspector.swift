@@ -36,8 +36,10 @@ package final class ChainInspector {
 
   /// `downloaded` are issuers fetched by their URLs: they may complete a path, but were not sent.
   package func inspect(_ sent: SentChain, downloaded: [[UInt8]]) -> Chain {
-    let leaf = sent.certificates.first.flatMap { Link(der: $0, services: services) }
     let others = sent.certificates.dropFirst().map(issuer)
+    let leaf = sent.certificates.first.flatMap {
+      Link(der: $0, likelyIssuer: others.first ?? nil, services: services)
+    }
     let fields = zip(sent.certificates, [leaf] + others).map { der, link in
       link?.fields ?? Certificate(Certificate.Fields(unreadable: der, services: services))
     }
@@ -77,7 +79,7 @@ package final class ChainInspector {
   /// Why finding no root may be no fault of the chain's.
   private func doubt(about trust: TrustStatus, sent: [Certificate]) -> TrustStatus.Doubt? {
     guard trust == .untrusted(.unknownRoot) || trust == .unknown(.issuerMissing) else { return nil }
-    if !sent.allSatisfy(\.isReadable) { return .uncheckable }
+    if !sent.allSatisfy({ $0.isReadable }) { return .uncheckable }
     return roots.hasPublicRoots ? nil : .noRootStore
   }
 

@@ -26,6 +26,10 @@ package struct TextBuffer: ~Copyable {
 
   @inlinable package mutating func removeAll() { count = 0 }
 
+  package mutating func reserve(_ byteCount: Int) {
+    if byteCount > capacity { grow(by: byteCount - count) }
+  }
+
   @inlinable @inline(__always)
   package mutating func write(byte: UInt8) {
     claim(1).storeBytes(of: byte, as: UInt8.self)

@@ -50,7 +50,7 @@ import Wire
     let fresh = reading.lazyRecords.map(\.record).map {
       LazyRecord(JudgeSet(app: nil).record($0.observation, file: $0.file))
     }
-    #expect(reading.lazyRecords.contains { $0.occurrence?.id != $0.judged.gist.id })
+    #expect(reading.lazyRecords.contains { $0.occurrence.id != $0.judged.gist.id })
     #expect(json(of: reading.lazyRecords) == json(of: fresh))
     #expect(text(of: reading.lazyRecords) == text(of: fresh))
     // By now the encoder has let most records go, so these are made again.
@@ -96,7 +96,7 @@ import Wire
     #expect(
       reading.records.map { $0.observation.offer?.shape.extensions } == orders.map { [0] + $0 })
     #expect(
-      reading.lazyRecords.map { $0.occurrence?.id != $0.judged.gist.id } == [
+      reading.lazyRecords.map { $0.occurrence.id != $0.judged.gist.id } == [
         false, true, true, false,
       ])
   }

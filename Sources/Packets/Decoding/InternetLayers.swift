@@ -38,7 +38,7 @@ extension PacketDecoder {
 
   /// A short way for nearly all packets, through the same layers but with no call between them.
   /// Returns false, having done nothing, unless the frame is unfragmented TCP straight over IP.
-  @inline(__always)
+  @_transparent
   func decodePlainTCP(inEthernet frame: ByteReader) throws(ParseError) -> Bool {
     let packet = frame.dropFirst(14)
     let tcp = IPProtocol.tcp.rawValue
@@ -53,7 +53,7 @@ extension PacketDecoder {
       payload = try self.payload(ofIPv6: packet)
     default: return false
     }
-    try decodeTCP(payload, along: route)
+    try decodeTCP(payload, along: route, for: nil)
     return true
   }
 
@@ -97,7 +97,7 @@ extension PacketDecoder {
 
   private func decode(_ payload: ByteReader, along route: Route) throws(ParseError) {
     switch IPProtocol(rawValue: route.nextHeader) {
-    case .tcp: try decodeTCP(payload, along: route)
+    case .tcp: try decodeTCP(payload, along: route, for: locator)
     case .udp: try decodeUDP(payload, along: route)
     case .ipv4, .ipv6: try decodeIP(payload)
     case .gre: try decodeGRE(payload)
@@ -146,8 +146,9 @@ extension PacketDecoder {
     try whole.payload.withReader { payload throws(ParseError) in try decode(payload, along: inner) }
   }
 
-  @inline(__always)
-  private func decodeTCP(_ bytes: ByteReader, along route: Route) throws(ParseError) {
+  /// `@inline(__always)` gives up on a function of this size.
+  @_transparent
+  private func decodeTCP(_ bytes: ByteReader, along route: Route, for locator: PacketLocator?) throws(ParseError) {
     let offsetAndFlags = try bytes.get(UInt16.self, at: 12)
     let headerLength = Int(offsetAndFlags >> 12) * 4
     guard headerLength >= 20 else { throw .malformed }
@@ -159,15 +160,6 @@ extension PacketDecoder {
       payloadLength: max(bytes.count + cutByteCount - headerLength, 0))
     let source = Endpoint(address: route.source, port: try bytes.get(at: 0))
     let destination = Endpoint(address: route.destination, port: try bytes.get(at: 2))
-    guard locator == nil else { return locate(segment, payload: payload, from: source, to: destination) }
-    flows.receive(segment, payload: payload, from: source, to: destination)
-  }
-
-  /// Apart, so that the usual packet's fields can stay in registers.
-  @inline(never)
-  private func locate(
-    _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
-  ) {
     locator?.note(segment, payload: payload, from: source, to: destination)
     flows.receive(segment, payload: payload, from: source, to: destination)
   }

@@ -25,15 +25,17 @@ struct ClosedFlows {
     var lastSeen: Int
     var opened: Timestamp
     var watched: Watched?
-    var key: FlowKey
+    /// These two stand for the key, in under a third of its room.
+    var fingerprint: UInt64
+    var hash: UInt32
+    /// The number of the record before it in its bucket.
+    var previous: UInt32 = 0
+    var initiatorStart: SequenceNumber?
     var initiatorIsLower: Bool
     var wasRecognised: Bool
     var isTaken: Bool = false
-    var initiatorStart: SequenceNumber?
-    var hasSYN: (initiator: Bool, responder: Bool)
     var responderStart: SequenceNumber?
-    /// The number of the record before it in its bucket.
-    var previous: UInt32 = 0
+    var hasSYN: (initiator: Bool, responder: Bool)
   }
 
   private struct Bucket {
@@ -44,6 +46,7 @@ struct ClosedFlows {
 
   private static var blockSize: Int { 512 }
 
+  private let hasher: QuickHash = QuickHash()
   /// The queue, in blocks, so that it is never copied. The first block holds the oldest record.
   private var blocks: [[Record]] = []
   private var buckets: [Bucket] = []
@@ -54,12 +57,12 @@ struct ClosedFlows {
     if count == FlowLimits.closedCount { forgetOldest() }
     if count == buckets.count { addBuckets() }
     var record = Record(
-      lastSeen: entry.lastSeen, opened: entry.opened.time, key: entry.key,
+      lastSeen: entry.lastSeen, opened: entry.opened.time, fingerprint: fingerprint(entry.key),
+      hash: entry.key.hash, initiatorStart: entry.initiatorStart,
       initiatorIsLower: entry.initiatorIsLower, wasRecognised: entry.wasRecognised,
-      initiatorStart: entry.initiatorStart, hasSYN: entry.hasSYN,
-      responderStart: entry.responderStart)
+      responderStart: entry.responderStart, hasSYN: entry.hasSYN)
     if case .nothing = entry.watch {} else { record.watched = Watched(entry) }
-    record.previous = link(oldest &+ UInt32(count), for: entry.key)
+    record.previous = link(oldest &+ UInt32(count), hash: entry.key.hash)
     if blocks.last?.count ?? Self.blockSize == Self.blockSize {
       blocks.append([])
       blocks[blocks.count - 1].reserveCapacity(Self.blockSize)
@@ -71,17 +74,16 @@ struct ClosedFlows {
   /// Gives a flow back, and forgets it.
   mutating func take(_ key: FlowKey) -> FlowTable.Entry? {
     guard count > 0 else { return nil }
-    let bucket = buckets[place(key)]
-    guard bucket.marks & Self.mark(key) != 0 else { return nil }
+    let bucket = buckets[place(key.hash)]
+    guard bucket.marks & Self.mark(key.hash) != 0 else { return nil }
     var number = bucket.latest
     while isKept(number) {
-      let record = self[number]
-      if record.key == key {
-        guard !record.isTaken else { return nil }
+      if self[number].hash == key.hash, self[number].fingerprint == fingerprint(key) {
+        guard !self[number].isTaken else { return nil }
         self[number].isTaken = true
-        return Self.entry(from: record)
+        return Self.entry(from: self[number], key: key)
       }
-      number = record.previous
+      number = self[number].previous
     }
     return nil
   }
@@ -97,23 +99,23 @@ struct ClosedFlows {
   }
 
   /// Makes a record the latest of its bucket, and returns the number of the one before it.
-  private mutating func link(_ number: UInt32, for key: FlowKey) -> UInt32 {
-    var bucket = buckets[place(key)]
+  private mutating func link(_ number: UInt32, hash: UInt32) -> UInt32 {
+    var bucket = buckets[place(hash)]
     if !isKept(bucket.latest) { bucket = Bucket(latest: oldest &- 1) }
-    buckets[place(key)] = Bucket(latest: number, marks: bucket.marks | Self.mark(key))
+    buckets[place(hash)] = Bucket(latest: number, marks: bucket.marks | Self.mark(hash))
     return bucket.latest
   }
 
   private mutating func addBuckets() {
     buckets = Array(repeating: Bucket(latest: oldest &- 1), count: max(2 * buckets.count, 256))
     for number in (0..<count).lazy.map({ [oldest] in oldest &+ UInt32($0) }) {
-      self[number].previous = link(number, for: self[number].key)
+      self[number].previous = link(number, hash: self[number].hash)
     }
   }
 
   private subscript(number: UInt32) -> Record {
-    _read { yield blocks[block(of: number)][Int(number) % Self.blockSize] }
-    _modify { yield &blocks[block(of: number)][Int(number) % Self.blockSize] }
+    @_transparent _read { yield blocks[block(of: number)][Int(number) % Self.blockSize] }
+    @_transparent _modify { yield &blocks[block(of: number)][Int(number) % Self.blockSize] }
   }
 
   private func block(of number: UInt32) -> Int {
@@ -121,12 +123,16 @@ struct ClosedFlows {
   }
 
   private func isKept(_ number: UInt32) -> Bool { number &- oldest < count }
-  private func place(_ key: FlowKey) -> Int { Int(key.hash) & (buckets.count &- 1) }
-  private static func mark(_ key: FlowKey) -> UInt32 { 1 &<< (key.hash >> 24) }
+  private func place(_ hash: UInt32) -> Int { Int(hash) & (buckets.count &- 1) }
+  private static func mark(_ hash: UInt32) -> UInt32 { 1 &<< (hash >> 24) }
 
-  private static func entry(from record: Record) -> FlowTable.Entry {
+  private func fingerprint(_ key: FlowKey) -> UInt64 {
+    hasher.mix(hasher.hash(key.lower), hasher.hash(key.upper))
+  }
+
+  private static func entry(from record: Record, key: FlowKey) -> FlowTable.Entry {
     var entry = FlowTable.Entry(
-      key: record.key, initiatorIsLower: record.initiatorIsLower, id: record.watched?.id ?? 0,
+      key: key, initiatorIsLower: record.initiatorIsLower, id: record.watched?.id ?? 0,
       opened: Moment(frame: record.watched?.frame ?? 0, time: record.opened))
     entry.wasRecognised = record.wasRecognised
     entry.watch = record.watched?.watch ?? .nothing

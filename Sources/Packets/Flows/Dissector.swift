@@ -25,6 +25,8 @@ package struct Flow {
   package var quietMicroseconds: Int = 0
   /// Whether it was recognised, and so reported, before it rested.
   package var wasRecognised: Bool = false
+  /// Whether the catalog has been told that the responder accepted it.
+  package var wasAccepted: Bool = false
   /// The first id that no flow has yet, for a flow that holds several connections.
   package var spareID: Int = 0
 

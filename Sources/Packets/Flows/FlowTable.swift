@@ -28,6 +28,8 @@ struct FlowTable: ~Copyable {
     var initiatorIsLower: Bool
     /// Whether a dissector knew the protocol.
     var wasRecognised: Bool = false
+    /// Whether the responder's SYN-ACK was seen.
+    var wasAccepted: Bool = false
     fileprivate(set) var stage: Stage = .opening
     fileprivate var nextInBucket: Int32 = none
     var watch: Watch = .nothing
@@ -63,6 +65,7 @@ struct FlowTable: ~Copyable {
         responder: initiatorIsLower ? key.upper : key.lower, opened: opened)
       flow.owner = owner
       flow.wasRecognised = wasRecognised
+      flow.wasAccepted = wasAccepted
       return flow
     }
   }
@@ -77,13 +80,13 @@ struct FlowTable: ~Copyable {
 
   private var entries: Slab<Entry> = Slab()
   /// Kept sparse, because each entry passed over in one is a cache miss.
-  private var buckets: Slab<Int32> = Slab(repeating: none, count: 1024)
+  private var buckets: Slab<Int32> = Slab(repeating: none, count: 2048)
   private var firstFree: Int32 = none
   private var queues: Slab<Queue> = Slab(repeating: Queue(), count: Stage.allCases.count)
 
   subscript(index: Int) -> Entry {
-    @inline(__always) _read { yield entries[index] }
-    @inline(__always) _modify { yield &entries[index] }
+    @_transparent _read { yield entries[index] }
+    @_transparent _modify { yield &entries[index] }
   }
 
   func count(in stage: Stage) -> Int { queues[Int(stage.rawValue)].count }
@@ -100,7 +103,7 @@ struct FlowTable: ~Copyable {
   mutating func insert(_ entry: consuming Entry, clock: Int) -> Int {
     let index = Self.index(firstFree) ?? entries.count
     if index == entries.count {
-      if 4 * entries.count == buckets.count { addBuckets() }
+      if 2 * entries.count == buckets.count { addBuckets() }
       entries.append(entry)
     } else {
       firstFree = self[index].nextInBucket

@@ -54,6 +54,7 @@ extension FlowTracker {
     let index =
       found ?? insert(key, initiatorIsLower: sourceIsLower != segment.flags.contains([.syn, .ack]))
     let side = table[index].side(isLower: sourceIsLower)
+    if side == .responder, segment.flags.contains([.syn, .ack]) { table[index].wasAccepted = true }
 
     switch table[index].stage {
     case .finished, .closed:

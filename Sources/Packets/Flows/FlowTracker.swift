@@ -33,7 +33,7 @@ package final class FlowTracker {
   @inline(__always)
   func beginPacket(at moment: Moment, owner: Owner?) {
     self.moment = moment
-    if owner != nil || self.owner != nil { self.owner = owner }
+    if owner !== self.owner { self.owner = owner }
     advanceClock(to: moment.time)
   }
 

@@ -50,24 +50,23 @@ final class CaseJudge {
       load.id += firstID
       receive(LazyRecord(maker.judges.record(load, file: maker.file)))
     }
-    // In a loop of their own, the cases' misses of the processor's cache overlap.
-    var newCases = batch.newCases[...]
-    let cases = batch.connections.indices.map { index in
-      let slot = batch.connections[index].slot
-      let news = batch.connections[index].news
-      if news == .freshStart { slots = [] }
-      if news != .nothing {
-        put(newCases.removeFirst(), in: slot, id: batch.connections[index].occurrence.id + firstID)
-      }
-      let second = batch.connections[index].occurrence.opened.time.seconds
-      if slots[slot]?.seconds.contains(second) != true { judgeAgain(batch.connections[index], of: batch) }
-      guard let judged = slots[slot]?.judged else { preconditionFailure("a slot with no case") }
-      return judged
+    for index in batch.connections.indices where batch.connections[index].slot < slots.count {
+      slots[batch.connections[index].slot].map { ObjectIdentifier($0.judged) }?.prefetch()
     }
-    for index in cases.indices {
-      var occurrence = batch.connections[index].occurrence
+    var newCases = batch.newCases[...]
+    for connection in batch.connections {
+      var occurrence = connection.occurrence
       occurrence.id += firstID
-      receive(LazyRecord(of: cases[index], occurrence, steps: batch.steps[batch.connections[index].steps]))
+      let steps = batch.steps[connection.steps]
+      if connection.news == .freshStart { slots = [] }
+      if connection.news != .nothing {
+        put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
+      }
+      if slots[connection.slot]?.seconds.contains(occurrence.opened.time.seconds) == false {
+        judgeAgain(connection.slot, for: occurrence, steps: Array(steps))
+      }
+      guard let judged = slots[connection.slot]?.judged else { preconditionFailure("an empty slot") }
+      receive(LazyRecord(of: judged, occurrence, steps: steps))
     }
   }
 
@@ -78,12 +77,10 @@ final class CaseJudge {
 
   /// For a connection that came after its case's judgement ran out.
   @inline(never)
-  private func judgeAgain(_ connection: ConnectionBatch.Connection, of batch: ConnectionBatch) {
-    guard let known = slots[connection.slot]?.known else { return }
-    let later = (connection.occurrence, Array(batch.steps[connection.steps]))
-    let id = connection.occurrence.id + firstID
-    slots[connection.slot] = slot(connection.slot, for: known) { [maker] in
-      maker.record(of: known, id: id, later: later)
+  private func judgeAgain(_ index: Int, for occurrence: Occurrence, steps: [Step]) {
+    guard let known = slots[index]?.known else { return }
+    slots[index] = slot(index, for: known) { [maker] in
+      maker.record(of: known, id: occurrence.id, later: (occurrence, steps))
     }
   }
 

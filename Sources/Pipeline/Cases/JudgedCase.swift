@@ -6,7 +6,7 @@ package final class JudgedCase {
   private var kept: ConnectionRecord?
   private let judgeAgain: (() -> ConnectionRecord)?
 
-  init(_ model: ConnectionRecord, slot: Int = 0, judgeAgain: (() -> ConnectionRecord)? = nil) {
+  init(_ model: ConnectionRecord, slot: Int = CaseTable.passingSlot, judgeAgain: (() -> ConnectionRecord)? = nil) {
     gist = model.gist
     self.slot = slot
     kept = model

@@ -4,18 +4,17 @@ import Evidence
 /// counted and written without ever getting a record of their own.
 package struct LazyRecord {
   package let judged: JudgedCase
-  /// Nil for a connection that is a case of its own.
-  package let occurrence: Occurrence?
-  /// Empty unless it has an occurrence.
+  /// For a connection that is a case of its own, only the id is set.
+  package let occurrence: Occurrence
   package let steps: ArraySlice<Step>
 
   package init(_ record: ConnectionRecord) {
-    judged = JudgedCase(record)
-    occurrence = nil
-    steps = []
+    var occurrence = Occurrence()
+    occurrence.id = record.gist.id
+    self.init(of: JudgedCase(record), occurrence, steps: [])
   }
 
-  init(of judged: JudgedCase, _ occurrence: Occurrence?, steps: ArraySlice<Step>) {
+  init(of judged: JudgedCase, _ occurrence: Occurrence, steps: ArraySlice<Step>) {
     self.judged = judged
     self.occurrence = occurrence
     self.steps = steps
@@ -25,7 +24,7 @@ package struct LazyRecord {
   package var mayRecur: Bool { judged.slot != CaseTable.passingSlot }
 
   package var record: ConnectionRecord {
-    guard let occurrence, occurrence.id != judged.gist.id else { return judged.model }
+    guard occurrence.id != judged.gist.id else { return judged.model }
     return ConnectionRecord(like: judged.model, occurrence, steps: Array(steps))
   }
 

@@ -75,11 +75,16 @@ final class CaptureReader: CaptureSink {
     counts.total += 1
     earliest = min(earliest, header.time.microseconds)
     latest = max(latest, header.time.microseconds)
-    if header.linkType == .pktap { unwrap(bytes, header: header) } else { admit(bytes, header: header) }
+    let isPlain = header.owner == nil && header.linkType != .pktap && bytes.count >= header.originalLength
+    guard isPlain, filter == nil, recorder == nil else { return unwrap(bytes, header: header) }
+    counts.matched += 1
+    decoder.decode(bytes, header: header, frame: counts.total)
   }
 
+  /// Takes a packet that needs more than counting and decoding.
   @inline(never)
   private func unwrap(_ bytes: ByteReader, header: PacketHeader) {
+    guard header.linkType == .pktap else { return admit(bytes, header: header) }
     var inner = header
     guard let frame = try? PKTAP.unwrap(bytes, header: &inner) else {
       counts.undecoded += 1
@@ -106,7 +111,6 @@ final class CaptureReader: CaptureSink {
       at: Timestamp.epoch.adding(microseconds: latest).adding(microseconds: silence))
   }
 
-  @inline(__always)
   private func admit(_ bytes: ByteReader, header: PacketHeader) {
     if header.owner != nil { sink.summary.namesProcesses = true }
     if let filter, !filter.matches(bytes, header: header) { return }

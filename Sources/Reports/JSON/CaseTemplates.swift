@@ -9,13 +9,22 @@ struct CaseTemplates: ~Copyable {
   /// Past this it is better to start afresh.
   private static let byteLimit: Int = 48 << 20
 
-  enum Gap {
-    case id, frame, time, clientAddress, clientPort
-    case frameOfStep(UInt8)
-    /// The frame, and the member that follows it.
-    case momentOfStep(UInt8)
-    /// Only ends a piece of text, so that what follows can be shared.
-    case nothing
+  struct Gap {
+    enum Kind: UInt8 {
+      case id, frame, time, clientAddress, clientPort, frameOfStep
+      /// The frame, and the member that follows it.
+      case momentOfStep
+      /// Only ends a piece of text, so that what follows can be shared.
+      case nothing
+    }
+
+    let kind: Kind
+    let step: UInt8
+
+    init(_ kind: Kind, step: UInt8 = 0) {
+      self.kind = kind
+      self.step = step
+    }
   }
 
   /// Notes where the gaps lie while a connection is written.
@@ -41,70 +50,88 @@ struct CaseTemplates: ~Copyable {
       let start = json.byteCount
       frame.writeJSON(to: &json)
       json.member("us", microseconds)
-      places.append((.momentOfStep(index), start..<json.byteCount))
+      places.append((Gap(.momentOfStep, step: index), start..<json.byteCount))
     }
 
     mutating func removeAll() { places.removeAll(keepingCapacity: true) }
 
     mutating func endPiece(in json: borrowing JSONWriter) {
-      places.append((.nothing, json.byteCount..<json.byteCount))
+      places.append((Gap(.nothing), json.byteCount..<json.byteCount))
     }
   }
 
-  /// A piece of `text`, and the gap after it.
+  /// A piece of `text`, and the gap after it, in a form that `text` can hold too.
   private struct Part {
+    let bits: UInt64
+
+    init(bits: UInt64) { self.bits = bits }
+
+    init(start: UInt32, count: UInt16, gap: Gap) {
+      bits = UInt64(start) << 32 | UInt64(count) << 16 | UInt64(gap.kind.rawValue) << 8 | UInt64(gap.step)
+    }
+
+    var start: Int { Int(bits >> 32) }
+    var count: Int { Int(bits >> 16 & 0xFFFF) }
+    var kind: Gap.Kind? { Gap.Kind(rawValue: UInt8(truncatingIfNeeded: bits >> 8)) }
+    var step: Int { Int(bits & 0xFF) }
+  }
+
+  /// Where `text` has the pieces that a case added, and then its parts.
+  private struct Place {
     var start: Int32
-    var count: UInt16
-    var gap: Gap
+    var parts: Range<Int32>
   }
 
   private let hasher: QuickHash = QuickHash()
-  private var text: [UInt8] = []
+  private var text: TextBuffer = TextBuffer()
   /// Where a piece with this hash starts.
-  private var starts: QuickCache<Int32> = QuickCache(filler: 0)
+  private var starts: QuickCache<UInt32> = QuickCache(filler: 0)
+  private var places: CaseMemo<Place> = CaseMemo()
+  /// Of the case that is being added.
   private var parts: [Part] = []
-  private var partsOfCases: CaseMemo<Range<Int32>> = CaseMemo()
 
-  var isFull: Bool {
-    text.count + 16 * parts.count + 64 * starts.count > Self.byteLimit
-  }
+  var isFull: Bool { text.count + 64 * starts.count > Self.byteLimit }
 
   mutating func add(_ written: ByteReader, marks: Marks, for record: LazyRecord) {
     // Pages that are never written take no memory, whereas growing would leave copies behind.
-    if parts.count > 1024 {
-      text.reserveCapacity(Self.byteLimit)
-      parts.reserveCapacity(Self.byteLimit / 16)
-    }
-    let first = parts.count
+    if text.count > 64 << 10 { text.reserve(Self.byteLimit) }
+    let start = text.count
+    parts.removeAll(keepingCapacity: true)
     var position = 0
     for (gap, bytes) in marks.places {
       add(written.prefix(bytes.lowerBound).dropFirst(position), before: gap)
       position = bytes.upperBound
     }
-    add(written.dropFirst(position), before: .nothing)
-    partsOfCases[record] = Int32(first)..<Int32(parts.count)
+    add(written.dropFirst(position), before: Gap(.nothing))
+    let first = text.count
+    for part in parts { text.write(raw: part.bits.littleEndian) }
+    places[record] = Place(start: Int32(start), parts: Int32(first)..<Int32(text.count))
   }
 
   /// Returns false, having written nothing, unless the case has been added.
   func write(_ record: LazyRecord, to output: inout TextBuffer) -> Bool {
-    guard let range = partsOfCases[record], let occurrence = record.occurrence else { return false }
-    let steps = record.steps
+    guard let place = places[record] else { return false }
+    let opened = record.occurrence.opened
+    func moment(of part: Part) -> Moment { record.steps[record.steps.startIndex + part.step].moment }
     text.withReader { text in
-      for part in parts[Int(range.lowerBound)..<Int(range.upperBound)] {
-        output.write(first: Int(part.count), of: text.dropFirst(Int(part.start)))
-        switch part.gap {
-        case .id: output.write(occurrence.id)
-        case .frame: output.write(occurrence.opened.frame)
-        case .time: output.writeQuoted { $0.write(occurrence.opened.time) }
-        case .clientAddress: output.writeQuoted { $0.write(occurrence.client.address) }
-        case .clientPort: output.write(Int(occurrence.client.port))
-        case .frameOfStep(let index): output.write(steps[steps.startIndex + Int(index)].moment.frame)
-        case .momentOfStep(let index):
-          let moment = steps[steps.startIndex + Int(index)].moment
+      let own = text.prefix(Int(place.parts.upperBound))
+      own.dropFirst(Int(place.start)).prefetch()
+      var parts = own.dropFirst(Int(place.parts.lowerBound))
+      while let part = try? Part(bits: parts.read(order: .little)) {
+        output.write(first: part.count, of: text.dropFirst(part.start))
+        switch part.kind {
+        case .id: output.write(record.occurrence.id)
+        case .frame: output.write(opened.frame)
+        case .time: output.writeQuoted { $0.write(opened.time) }
+        case .clientAddress: output.writeQuoted { $0.write(record.occurrence.client.address) }
+        case .clientPort: output.write(Int(record.occurrence.client.port))
+        case .frameOfStep: output.write(moment(of: part).frame)
+        case .momentOfStep:
+          let moment = moment(of: part)
           output.write(moment.frame)
           output.write(literal: #","us":"#)
-          output.write(moment.time.microseconds - occurrence.opened.time.microseconds)
-        case .nothing: break
+          output.write(moment.time.microseconds - opened.time.microseconds)
+        case .nothing, nil: break
         }
       }
     }
@@ -113,7 +140,7 @@ struct CaseTemplates: ~Copyable {
 
   private mutating func add(_ whole: ByteReader, before gap: Gap) {
     var rest = whole
-    while rest.count > UInt16.max { addPiece(rest.read(upTo: Int(UInt16.max)), before: .nothing) }
+    while rest.count > UInt16.max { addPiece(rest.read(upTo: Int(UInt16.max)), before: Gap(.nothing)) }
     addPiece(rest, before: gap)
   }
 
@@ -122,9 +149,9 @@ struct CaseTemplates: ~Copyable {
     var start = starts.place(of: hash).map { Int(starts[$0]) } ?? text.count
     if !text.withReader({ $0.dropFirst(start).prefix(piece.count).equals(piece) }) {
       start = text.count
-      starts.store(Int32(start), for: hash)
-      text.append(bytes: piece)
+      starts.store(UInt32(start), for: hash)
+      text.write(bytes: piece)
     }
-    parts.append(Part(start: Int32(start), count: UInt16(piece.count), gap: gap))
+    parts.append(Part(start: UInt32(start), count: UInt16(piece.count), gap: gap))
   }
 }

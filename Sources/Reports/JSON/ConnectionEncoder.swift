@@ -42,25 +42,30 @@ package struct ConnectionEncoder: ~Copyable {
 }
 
 extension ConnectionRecord {
+  private typealias Gap = CaseTemplates.Gap
+
   /// Every value that comes from the occurrence or from a step's moment goes through `marks`.
   fileprivate func write(to json: inout JSONWriter, marks: inout CaseTemplates.Marks) {
     json.object { json in
-      marks.member("id", observation.id, as: .id, to: &json)
+      marks.member("id", observation.id, as: Gap(.id), to: &json)
       json.member("file", file)
-      marks.member("frame", observation.frame, as: .frame, to: &json)
-      marks.member("time", observation.time, as: .time, to: &json)
+      marks.member("frame", observation.frame, as: Gap(.frame), to: &json)
+      marks.member("time", observation.time, as: Gap(.time), to: &json)
       if observation.account == nil {
         json.member("transport", word: observation.transport.rawValue)
       }
       json.member("protocol", word: observation.kind.rawValue)
       if let client = observation.shownClient {
         json.object("client") { json in
-          marks.member("ip", client.address, as: .clientAddress, to: &json)
-          marks.member("port", Int(client.port), as: .clientPort, to: &json)
+          marks.member("ip", client.address, as: Gap(.clientAddress), to: &json)
+          marks.member("port", Int(client.port), as: Gap(.clientPort), to: &json)
         }
       }
       observation.writeIdentity(to: &json)
+      // Many hosts share what stands between these two.
+      marks.endPiece(in: json)
       observation.writeHandshake(to: &json)
+      if observation.chain.value != nil { marks.endPiece(in: json) }
       observation.chain.value?.writeMembers(to: &json) { marks.endPiece(in: $0) }
       observation.writeEnding(to: &json)
       observation.writeSteps(to: &json, marks: &marks)
@@ -81,9 +86,9 @@ extension ConnectionRecord {
   }
 
   /// For the frame of a step that was found as the first of its kind.
-  private func gap(for step: Step?) -> CaseTemplates.Gap? {
+  private func gap(for step: Step?) -> Gap? {
     step.flatMap(observation.steps.firstIndex).flatMap(UInt8.init(exactly:)).map {
-      .frameOfStep($0)
+      Gap(.frameOfStep, step: $0)
     }
   }
 }

@@ -4,16 +4,16 @@ import Pipeline
 struct CaseMemo<Value> {
   private var bySlot: [(id: Int, value: Value)?] = []
 
-  /// A connection that is a case of its own has none, and can be given none.
+  /// A case that cannot recur has none, and can be given none.
   subscript(record: LazyRecord) -> Value? {
     get {
-      guard record.occurrence != nil, record.judged.slot < bySlot.count,
+      guard record.mayRecur, record.judged.slot < bySlot.count,
         let (id, value) = bySlot[record.judged.slot], id == record.judged.gist.id
       else { return nil }
       return value
     }
     set {
-      guard record.occurrence != nil else { return }
+      guard record.mayRecur else { return }
       while bySlot.count <= record.judged.slot { bySlot.append(nil) }
       bySlot[record.judged.slot] = newValue.map { (record.judged.gist.id, $0) }
     }

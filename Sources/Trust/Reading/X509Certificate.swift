@@ -18,10 +18,15 @@ package final class X509Certificate {
 
   /// Nil when the bytes are no certificate. A faulty extension does not make it so.
   package static func parse(der: [UInt8]) -> X509Certificate? {
-    try? der.withReader(X509Certificate.init(parsing:))
+    parse(der: der, likelyIssuer: nil)
   }
 
-  private init(parsing element: ByteReader) throws(ParseError) {
+  /// Shares the issuer's name with `likelyIssuer`, if that has the same bytes for its own.
+  static func parse(der: [UInt8], likelyIssuer: X509Certificate?) -> X509Certificate? {
+    der.withReader { try? X509Certificate(parsing: $0, likelyIssuer: likelyIssuer) }
+  }
+
+  private init(parsing element: ByteReader, likelyIssuer: X509Certificate?) throws(ParseError) {
     var outer = try element.content(of: .sequence)
     var fields = try outer.content(of: .sequence)
     signed = try SignedData(parsing: &outer)
@@ -30,7 +35,12 @@ package final class X509Certificate {
     version = try Self.readVersion(&fields)
     serialNumber = try fields.readContent(of: .integer).array
     let innerScheme = try SignatureAlgorithm(parsing: fields.readContent(of: .sequence))
-    issuer = try DistinguishedName(parsing: fields.readContent(of: .sequence))
+    let issuerName = try fields.readContent(of: .sequence)
+    if let likelyIssuer, issuerName.equals(likelyIssuer.subject.content) {
+      issuer = likelyIssuer.subject
+    } else {
+      issuer = try DistinguishedName(parsing: issuerName)
+    }
     var validity = try fields.readContent(of: .sequence)
     notBefore = try validity.readTime()
     notAfter = try validity.readTime()
