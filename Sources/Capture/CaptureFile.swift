@@ -6,8 +6,8 @@ import Wire
 enum CaptureFile {
   /// How many compressions may be nested.
   static let nestingLimit: Int = 2
-  /// Larger reads save calls, but push the flows out of the processor's cache.
-  static let bufferByteCount: Int = 64 << 10
+  /// Large enough that calls cost little, and small enough for the processor's cache.
+  static let bufferByteCount: Int = 256 << 10
 
   static func read(_ stream: any ByteStream, into sink: some PacketSink) throws(InputError)
     -> [Warning]

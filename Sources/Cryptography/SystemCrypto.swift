@@ -111,7 +111,8 @@ package final class SystemCrypto: CryptoProvider {
       }
         && withUnsafeMutableBytes(of: &mask) {
           let output = $0.assumingMemoryBound(to: UInt8.self).baseAddress
-          return EVP_EncryptUpdate(context, output, &written, isChaCha ? UnsafePointer(output) : start, 16) == 1
+          return EVP_EncryptUpdate(
+            context, output, &written, isChaCha ? UnsafePointer(output) : start, 16) == 1
         }
     }
     return succeeded ? [mask[0], mask[1], mask[2], mask[3], mask[4]] : nil

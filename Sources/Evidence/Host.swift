@@ -26,7 +26,8 @@ package struct Host: Hashable, Sendable {
 
   package init(_ authority: String, source: Source) {
     var bytes = authority
-    guard !bytes.withUTF8({ Self.isNormalName(ByteReader(UnsafeRawBufferPointer($0).bytes)) }) else {
+    guard !bytes.withUTF8({ Self.isNormalName(ByteReader(UnsafeRawBufferPointer($0).bytes)) })
+    else {
       self.init()
       name = authority
       self.source = source

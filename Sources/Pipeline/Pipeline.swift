@@ -54,7 +54,7 @@ package final class Pipeline {
   }
 
   /// How many batches a source may be read ahead by.
-  private static let backlog: Int = 32
+  private static let backlog: Int = 4
 
   /// What the connections are judged under. It is known before the first is handed over.
   package private(set) var policy: PolicySummary

@@ -86,7 +86,9 @@ package final class ChainInspector {
   private func issuer(_ der: [UInt8]) -> Link? {
     // A certificate ends in its signature, which is enough to look it up by.
     let hash = der.withReader { hasher.hash($0.dropFirst($0.count - 16)) }
-    if let place = issuers.place(of: hash), issuers[place]?.fields.der == der { return issuers[place] }
+    if let place = issuers.place(of: hash), issuers[place]?.fields.der == der {
+      return issuers[place]
+    }
     guard let link = Link(der: der, services: services) else { return nil }
     issuers.store(link, for: hash, cost: der.count + 1024)
     return link

@@ -83,7 +83,8 @@ extension TextBuffer {
       return
     }
     func group(_ index: Int) -> UInt16 {
-      UInt16(truncatingIfNeeded: (index < 4 ? address.high : address.low) &>> (48 - 16 * (index & 3)))
+      UInt16(
+        truncatingIfNeeded: (index < 4 ? address.high : address.low) &>> (48 - 16 * (index & 3)))
     }
     var longestZeros = 0..<0
     var runStart = 0

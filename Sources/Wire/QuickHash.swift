@@ -35,7 +35,9 @@ package struct QuickHash: Sendable {
     func word(at offset: Int) -> UInt64 { bytes.peek(at: offset, order: .little) ?? 0 }
     var state = UInt64(bytes.count)
     guard bytes.count >= 8 else {
-      for offset in 0..<bytes.count { state = state << 8 | UInt64(bytes.peek(at: offset) ?? 0 as UInt8) }
+      for offset in 0..<bytes.count {
+        state = state << 8 | UInt64(bytes.peek(at: offset) ?? 0 as UInt8)
+      }
       return mix(state, 0)
     }
     var offset = 0

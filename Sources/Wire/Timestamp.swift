@@ -98,13 +98,16 @@ extension TextBuffer {
       let tens = (number &* 103) >> 10
       return UInt64(tens | (number &- 10 &* tens) << 8) &<< (8 &* offset)
     }
-    write("0000-00-", adding: digits(year / 100, at: 0) | digits(year % 100, at: 2) | digits(month, at: 5))
+    write(
+      "0000-00-",
+      adding: digits(year / 100, at: 0) | digits(year % 100, at: 2) | digits(month, at: 5))
     write(
       "00T00:00",
       adding: digits(day, at: 0) | digits(second / 3600, at: 3) | digits(second / 60 % 60, at: 6))
     write(
       ":00.000Z",
-      adding: digits(second % 60, at: 1) | digits(fraction / 100, at: 3) | digits(fraction % 100, at: 5))
+      adding: digits(second % 60, at: 1) | digits(fraction / 100, at: 3)
+        | digits(fraction % 100, at: 5))
   }
 
   /// Takes eight bytes of each, the first lowest.

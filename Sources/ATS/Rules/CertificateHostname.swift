@@ -51,7 +51,9 @@ extension Rule {
       }
       let isLetter = byte.isLetter || byte == UInt8(ascii: "*")
       let isInnerHyphen = byte == hyphen && labelLength > 0
-      guard isLetter || byte.isDigit || byte == UInt8(ascii: "_") || isInnerHyphen else { return false }
+      guard isLetter || byte.isDigit || byte == UInt8(ascii: "_") || isInnerHyphen else {
+        return false
+      }
       labelLength += 1
       labelHasLetter = labelHasLetter || isLetter
       last = byte

@@ -1,5 +1,5 @@
-// The C library's readers of addresses and base64, and two builtins that Swift lacks. The library's
-// headers stay out of this one, so that the core modules see nothing else of the system.
+// The C library's readers of addresses and base64, and its memcmp. Its headers stay out of this
+// one, so that the core modules see nothing else of the system.
 #include <stddef.h>
 
 /// Fills 4 bytes of `address` and returns 4, or likewise 16, or returns 0.
@@ -8,8 +8,6 @@ int cencodings_parse_address(const char *text, unsigned char *address);
 static inline int cencodings_compare(const void *left, const void *right, size_t count) {
   return __builtin_memcmp(left, right, count);
 }
-
-static inline void cencodings_prefetch(size_t address) { __builtin_prefetch((const void *)address); }
 
 /// These return the length of their result, or -1.
 int cencodings_encode_base64(

@@ -9,7 +9,7 @@ struct DNSNames: ~Copyable {
     case aaaa = 28
   }
 
-  private struct Entry {
+  struct Entry {
     var address: IPAddress = IPAddress(v4: 0)
     /// Nil marks an address that several names share, which therefore names nothing.
     var name: String?

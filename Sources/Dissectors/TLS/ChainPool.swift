@@ -6,7 +6,7 @@ struct ChainPool: ~Copyable {
   static let byteLimit: Int = 8 << 20
 
   /// Has the chain's parts at hand, so that the processor can fetch them all at once.
-  private struct Entry {
+  struct Entry {
     var chain: SentChain?
     var leaf: [UInt8] = []
     var certificates: [[UInt8]] = []
@@ -42,7 +42,8 @@ struct ChainPool: ~Copyable {
       var index = 0
       var isSame = true
       try forEachCertificate {
-        isSame = isSame && $0.equals(index == 0 ? chains[place].leaf : chains[place].certificates[index])
+        isSame =
+          isSame && $0.equals(index == 0 ? chains[place].leaf : chains[place].certificates[index])
         index += 1
       }
       if isSame { return chains[place].chain }

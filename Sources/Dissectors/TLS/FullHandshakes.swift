@@ -5,7 +5,7 @@ import Wire
 struct FullHandshakes: ~Copyable {
   static let byteLimit: Int = 8 << 20
 
-  private struct Entry {
+  struct Entry {
     var server: Endpoint = Endpoint(address: IPAddress(v4: 0), port: 0)
     var port: UInt16 = 0
     var host: HostName = HostName()
@@ -25,7 +25,8 @@ struct FullHandshakes: ~Copyable {
     let port = outline.tunnel?.port ?? server.port
     let hash = hasher.mix(host.hash(with: hasher) ^ UInt64(port), hasher.hash(server))
     let earlier = entries.place(of: hash).flatMap {
-      entries[$0].server == server && entries[$0].port == port && entries[$0].host == host ? $0 : nil
+      entries[$0].server == server && entries[$0].port == port && entries[$0].host == host
+        ? $0 : nil
     }
     guard outline.chain != nil else {
       if let earlier { Self.lend(entries[earlier], to: &outline) }
@@ -37,7 +38,8 @@ struct FullHandshakes: ~Copyable {
       return
     }
     let entry = Entry(
-      server: server, port: port, host: host, chain: outline.chain, negotiation: outline.negotiation)
+      server: server, port: port, host: host, chain: outline.chain, negotiation: outline.negotiation
+    )
     entries.store(entry, for: hash, cost: (entry.chain?.byteCount ?? 0) + 256)
   }
 

@@ -22,7 +22,9 @@ struct HostName: Equatable, Sendable {
   var isNormal: Bool { withReader(Host.isNormalName) }
 
   @inline(__always)
-  func hash(with hasher: QuickHash) -> UInt64 { long?.withReader(hasher.hash) ?? hasher.hash(short) }
+  func hash(with hasher: QuickHash) -> UInt64 {
+    long?.withReader(hasher.hash) ?? hasher.hash(short)
+  }
 
   @inline(__always)
   private func withReader<Value>(_ body: (ByteReader) -> Value) -> Value {

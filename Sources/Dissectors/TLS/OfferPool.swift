@@ -8,7 +8,7 @@ struct OfferPool: ~Copyable {
   /// The shape of the hello in hand: its lists, then its extensions' types.
   private var key: TextBuffer = TextBuffer()
 
-  private struct Entry {
+  struct Entry {
     var offer: ClientOffer?
     var key: [UInt8] = []
     var sortedExtensions: [UInt16] = []
@@ -34,7 +34,8 @@ struct OfferPool: ~Copyable {
       hash &+= hasher.mix(UInt64($0), 0)
     }
     let place = offers.place(of: hash)
-    if let place, key.withReader({ $0.equals(offers[place].key) }), let known = offers[place].offer {
+    if let place, key.withReader({ $0.equals(offers[place].key) }), let known = offers[place].offer
+    {
       return known
     }
     if let place, hasLists(of: offers[place], byteCount: listsLength),
@@ -43,13 +44,16 @@ struct OfferPool: ~Copyable {
       return reordered
     }
     let offer = ClientOffer(hello.shape, isQUIC: isQUIC, crypto: crypto)
-    let entry = Entry(offer: offer, key: key.array, sortedExtensions: offer.shape.extensions.sorted())
+    let entry = Entry(
+      offer: offer, key: key.array, sortedExtensions: offer.shape.extensions.sorted())
     offers.store(entry, for: hash, cost: 512 + 3 * key.count)
     return offer
   }
 
   private func hasLists(of known: Entry, byteCount: Int) -> Bool {
-    key.withReader { own in known.key.withReader { $0.prefix(byteCount).equals(own.prefix(byteCount)) } }
+    key.withReader { own in
+      known.key.withReader { $0.prefix(byteCount).equals(own.prefix(byteCount)) }
+    }
   }
 
   @inline(__always)

@@ -7,35 +7,35 @@ import Wire
 package struct Certificate: Equatable, Sendable {
   @usableFromInline
   package struct Fields: Equatable, Sendable {
-  /// Empty in a certificate read back from a report.
-  package var der: [UInt8] = []
-  package var sha256: String = ""
-  /// False when it could not be parsed; then only `sha256` is set.
-  package var isReadable: Bool = true
-  package var subject: String = ""
-  package var issuer: String = ""
-  package var commonName: String?
-  package var key: KeyKind = .unknown
-  package var bits: Int = 0
-  /// An EC key on a curve that is not NIST's.
-  package var isOnOtherCurve: Bool = false
-  package var signature: SignatureKind = .unknown
-  package var isSelfSigned: Bool = false
-  /// The base64 SHA-256 of the SubjectPublicKeyInfo, which pins compare with.
-  package var spki: String = ""
-  package var notBefore: Timestamp = .epoch
-  package var notAfter: Timestamp = .epoch
-  package var dnsNames: [String] = []
-  /// Those of `dnsNames` that put a wildcard on a public suffix, as `*.co.uk` does.
-  package var publicWildcards: [String] = []
-  package var addresses: [IPAddress] = []
-  /// Nil without the extension.
-  package var extendedKeyUsages: [KeyPurpose]?
-  package var embeddedSCTCount: Int = 0
-  /// Where the issuer's certificate can be downloaded (Authority Information Access).
-  package var issuerURLs: [String] = []
+    /// Empty in a certificate read back from a report.
+    package var der: [UInt8] = []
+    package var sha256: String = ""
+    /// False when it could not be parsed; then only `sha256` is set.
+    package var isReadable: Bool = true
+    package var subject: String = ""
+    package var issuer: String = ""
+    package var commonName: String?
+    package var key: KeyKind = .unknown
+    package var bits: Int = 0
+    /// An EC key on a curve that is not NIST's.
+    package var isOnOtherCurve: Bool = false
+    package var signature: SignatureKind = .unknown
+    package var isSelfSigned: Bool = false
+    /// The base64 SHA-256 of the SubjectPublicKeyInfo, which pins compare with.
+    package var spki: String = ""
+    package var notBefore: Timestamp = .epoch
+    package var notAfter: Timestamp = .epoch
+    package var dnsNames: [String] = []
+    /// Those of `dnsNames` that put a wildcard on a public suffix, as `*.co.uk` does.
+    package var publicWildcards: [String] = []
+    package var addresses: [IPAddress] = []
+    /// Nil without the extension.
+    package var extendedKeyUsages: [KeyPurpose]?
+    package var embeddedSCTCount: Int = 0
+    /// Where the issuer's certificate can be downloaded (Authority Information Access).
+    package var issuerURLs: [String] = []
 
-  package init() {}
+    package init() {}
   }
 
   @usableFromInline
@@ -68,7 +68,9 @@ package struct Certificate: Equatable, Sendable {
   }
 
   /// A short name for messages.
-  package var label: String { self.commonName ?? (self.subject.isEmpty ? self.dnsNames.first ?? "" : self.subject) }
+  package var label: String {
+    self.commonName ?? (self.subject.isEmpty ? self.dnsNames.first ?? "" : self.subject)
+  }
 
   /// Apple's client downloads a missing issuer over plain HTTP only.
   package var fetchableIssuerURLs: [String] {

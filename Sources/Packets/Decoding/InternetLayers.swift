@@ -148,7 +148,9 @@ extension PacketDecoder {
 
   /// `@inline(__always)` gives up on a function of this size.
   @_transparent
-  private func decodeTCP(_ bytes: ByteReader, along route: Route, for locator: PacketLocator?) throws(ParseError) {
+  private func decodeTCP(_ bytes: ByteReader, along route: Route, for locator: PacketLocator?)
+    throws(ParseError)
+  {
     let offsetAndFlags = try bytes.get(UInt16.self, at: 12)
     let headerLength = Int(offsetAndFlags >> 12) * 4
     guard headerLength >= 20 else { throw .malformed }

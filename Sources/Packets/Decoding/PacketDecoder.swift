@@ -31,7 +31,9 @@ package final class PacketDecoder {
     cutByteCount = max(header.originalLength &- bytes.count, 0)
     depth = 0
     do {
-      if header.linkType == .ethernet, locator == nil, try decodePlainTCP(inEthernet: bytes) { return }
+      if header.linkType == .ethernet, locator == nil, try decodePlainTCP(inEthernet: bytes) {
+        return
+      }
       try decode(link: header.linkType, bytes)
     } catch {
       undecodedCount += 1

@@ -70,7 +70,7 @@ struct FlowTable: ~Copyable {
     }
   }
 
-  private struct Queue {
+  struct Queue {
     var oldest: Int32 = none
     var newest: Int32 = none
     var count: Int = 0

@@ -7,7 +7,7 @@ extension FlowTracker {
 
   /// Deals with the commonest segments, which open and close nothing. Those of a flow that is done
   /// with, and bare acknowledgements, say nothing at all.
-  @inline(__always)
+  @_transparent
   func receive(
     _ segment: TCPSegment, payload: ByteReader, from source: Endpoint, to destination: Endpoint
   ) {
@@ -80,7 +80,8 @@ extension FlowTracker {
   }
 
   @inline(never)
-  private func deliver(_ segment: TCPSegment, _ payload: ByteReader, from side: Side, at index: Int) {
+  private func deliver(_ segment: TCPSegment, _ payload: ByteReader, from side: Side, at index: Int)
+  {
     if side == .initiator, table[index].initiatorStart == nil {
       table[index].initiatorStart = segment.payloadStart
     } else if side == .responder, table[index].responderStart == nil {

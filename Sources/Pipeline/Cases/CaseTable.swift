@@ -44,7 +44,7 @@ struct CaseTable: ~Copyable {
   /// Past either limit, it starts afresh.
   static let caseLimit: Int = 32_768
   static let byteLimit: Int = 32 << 20
-  /// Past this many, a case with no answer from its server must come twice to be kept, so that a
+  /// Past this many, a case without a ServerHello must come twice to be kept, so that a
   /// scan or a flood takes no room.
   static let freeCaseCount: Int = 4096
   /// For a case that is not kept.
@@ -63,7 +63,9 @@ struct CaseTable: ~Copyable {
       occurrence: observation.occurrence, steps: firstStep..<batch.steps.count,
       slot: Self.passingSlot, news: .nothing)
     let hash = observation.caseHash(with: hasher)
-    if let place = slots.place(of: hash), slots[place].known?.first.isSameCase(as: observation) == true {
+    if let place = slots.place(of: hash),
+      slots[place].known?.first.isSameCase(as: observation) == true
+    {
       connection.slot = slots[place].slot
     } else {
       let new = Case(observation.copy())
@@ -76,7 +78,9 @@ struct CaseTable: ~Copyable {
   private mutating func keep(_ new: Case, for hash: UInt64)
     -> (slot: Int, news: ConnectionBatch.News)
   {
-    if slots.count >= Self.freeCaseCount, !new.first.outline.isNegotiated, seenOnce.place(of: hash) == nil {
+    if slots.count >= Self.freeCaseCount, !new.first.outline.isNegotiated,
+      seenOnce.place(of: hash) == nil
+    {
       seenOnce.store((), for: hash)
       return (Self.passingSlot, .newCase)
     }

@@ -75,7 +75,8 @@ final class CaptureReader: CaptureSink {
     counts.total += 1
     earliest = min(earliest, header.time.microseconds)
     latest = max(latest, header.time.microseconds)
-    let isPlain = header.owner == nil && header.linkType != .pktap && bytes.count >= header.originalLength
+    let isPlain =
+      header.owner == nil && header.linkType != .pktap && bytes.count >= header.originalLength
     guard isPlain, filter == nil, recorder == nil else { return unwrap(bytes, header: header) }
     counts.matched += 1
     decoder.decode(bytes, header: header, frame: counts.total)

@@ -15,7 +15,10 @@ enum SourceEvent: Sendable {
 /// Takes one source's observations, counts those that are not selected, and passes the others on
 /// in batches.
 final class SourceSink {
-  static let batchSize: Int = 64
+  /// Reading and reporting take turns less often in large batches, so each finds its code in the cache.
+  static let batchSize: Int = 1024
+  /// Whole records take far more room.
+  static let recordBatchSize: Int = 256
   /// How many connections of a live source may wait for a report that is not being read.
   static let waitingLimit: Int = 100_000
 
@@ -72,7 +75,7 @@ final class SourceSink {
     let isSelected = options.selection.includes(load, captureNamesProcesses: summary.namesProcesses)
     guard admit(isSelected: isSelected) else { return }
     batch.loads.append(load)
-    if batch.count.isMultiple(of: Self.batchSize) { flush() }
+    if batch.count.isMultiple(of: Self.recordBatchSize) { flush() }
   }
 
   /// To be called before the source may wait. A stream's results go out at once; a file's go out in

@@ -73,7 +73,7 @@ private struct StoredReport {
       throw InputError(
         "names more than the limit of \(counted(RunSummaryBuilder.inputLimit, "file"))")
     }
-    if batch.count >= SourceSink.batchSize { sink.send(.stored(exchange(&batch, with: []))) }
+    if batch.count >= SourceSink.recordBatchSize { sink.send(.stored(exchange(&batch, with: []))) }
   }
 
   private mutating func summary(of report: ReportReader.Summary) -> SourceSummary {

@@ -45,7 +45,9 @@ struct CaseTemplates: ~Copyable {
 
     /// One gap holds both, since steps make up most of a connection's gaps.
     @inline(__always)
-    mutating func members(frame: Int, microseconds: Int, ofStep index: UInt8, to json: inout JSONWriter) {
+    mutating func members(
+      frame: Int, microseconds: Int, ofStep index: UInt8, to json: inout JSONWriter
+    ) {
       json.key("frame")
       let start = json.byteCount
       frame.writeJSON(to: &json)
@@ -67,7 +69,9 @@ struct CaseTemplates: ~Copyable {
     init(bits: UInt64) { self.bits = bits }
 
     init(start: UInt32, count: UInt16, gap: Gap) {
-      bits = UInt64(start) << 32 | UInt64(count) << 16 | UInt64(gap.kind.rawValue) << 8 | UInt64(gap.step)
+      bits =
+        UInt64(start) << 32 | UInt64(count) << 16 | UInt64(gap.kind.rawValue) << 8
+        | UInt64(gap.step)
     }
 
     var start: Int { Int(bits >> 32) }
@@ -76,17 +80,12 @@ struct CaseTemplates: ~Copyable {
     var step: Int { Int(bits & 0xFF) }
   }
 
-  /// Where `text` has the pieces that a case added, and then its parts.
-  private struct Place {
-    var start: Int32
-    var parts: Range<Int32>
-  }
-
   private let hasher: QuickHash = QuickHash()
   private var text: TextBuffer = TextBuffer()
   /// Where a piece with this hash starts.
   private var starts: QuickCache<UInt32> = QuickCache(filler: 0)
-  private var places: CaseMemo<Place> = CaseMemo()
+  /// Where `text` has the parts of each case, straight after the pieces that it added.
+  private var places: CaseMemo<Range<Int32>> = CaseMemo()
   /// Of the case that is being added.
   private var parts: [Part] = []
 
@@ -95,7 +94,6 @@ struct CaseTemplates: ~Copyable {
   mutating func add(_ written: ByteReader, marks: Marks, for record: LazyRecord) {
     // Pages that are never written take no memory, whereas growing would leave copies behind.
     if text.count > 64 << 10 { text.reserve(Self.byteLimit) }
-    let start = text.count
     parts.removeAll(keepingCapacity: true)
     var position = 0
     for (gap, bytes) in marks.places {
@@ -105,18 +103,18 @@ struct CaseTemplates: ~Copyable {
     add(written.dropFirst(position), before: Gap(.nothing))
     let first = text.count
     for part in parts { text.write(raw: part.bits.littleEndian) }
-    places[record] = Place(start: Int32(start), parts: Int32(first)..<Int32(text.count))
+    places[record] = Int32(first)..<Int32(text.count)
   }
 
   /// Returns false, having written nothing, unless the case has been added.
   func write(_ record: LazyRecord, to output: inout TextBuffer) -> Bool {
     guard let place = places[record] else { return false }
     let opened = record.occurrence.opened
-    func moment(of part: Part) -> Moment { record.steps[record.steps.startIndex + part.step].moment }
+    func moment(of part: Part) -> Moment {
+      record.steps[record.steps.startIndex + part.step].moment
+    }
     text.withReader { text in
-      let own = text.prefix(Int(place.parts.upperBound))
-      own.dropFirst(Int(place.start)).prefetch()
-      var parts = own.dropFirst(Int(place.parts.lowerBound))
+      var parts = text.prefix(Int(place.upperBound)).dropFirst(Int(place.lowerBound))
       while let part = try? Part(bits: parts.read(order: .little)) {
         output.write(first: part.count, of: text.dropFirst(part.start))
         switch part.kind {
@@ -140,7 +138,9 @@ struct CaseTemplates: ~Copyable {
 
   private mutating func add(_ whole: ByteReader, before gap: Gap) {
     var rest = whole
-    while rest.count > UInt16.max { addPiece(rest.read(upTo: Int(UInt16.max)), before: Gap(.nothing)) }
+    while rest.count > UInt16.max {
+      addPiece(rest.read(upTo: Int(UInt16.max)), before: Gap(.nothing))
+    }
     addPiece(rest, before: gap)
   }
 

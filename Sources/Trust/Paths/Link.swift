@@ -17,8 +17,11 @@ final class Link {
   private var checked: Checked?
 
   /// Nil when the bytes are no certificate. A root's own signature is never checked.
-  init?(der: [UInt8], isRoot: Bool = false, likelyIssuer: Link? = nil, services: any TrustServices) {
-    guard let x509 = X509Certificate.parse(der: der, likelyIssuer: likelyIssuer?.x509) else { return nil }
+  init?(der: [UInt8], isRoot: Bool = false, likelyIssuer: Link? = nil, services: any TrustServices)
+  {
+    guard let x509 = X509Certificate.parse(der: der, likelyIssuer: likelyIssuer?.x509) else {
+      return nil
+    }
     self.x509 = x509
     signer = Signer(x509.key, services: services)
     fields = Certificate(Certificate.Fields(x509, der: der, services: services))
