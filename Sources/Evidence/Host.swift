@@ -25,9 +25,7 @@ package struct Host: Hashable, Sendable {
   private init() {}
 
   package init(_ authority: String, source: Source) {
-    var bytes = authority
-    guard !bytes.withUTF8({ Self.isNormalName(ByteReader(UnsafeRawBufferPointer($0).bytes)) })
-    else {
+    guard !authority.withReader(Self.isNormalName) else {
       self.init()
       name = authority
       self.source = source
@@ -51,10 +49,8 @@ package struct Host: Hashable, Sendable {
 
   /// Nearly every name is already in its final form, which one pass can tell.
   package static func isNormalName(_ text: ByteReader) -> Bool {
-    let hasOddByte = text.withUnsafeBytes { bytes in
-      bytes.contains { $0 >= 0x80 || $0 == UInt8(ascii: ":") || $0 != $0.asciiLowercased }
-    }
-    return !hasOddByte && text.peek(UInt8.self, at: text.count - 1)?.isLetter == true
+    text.peek(UInt8.self, at: text.count - 1)?.isLetter == true
+      && !text.contains { $0 >= 0x80 || $0 == UInt8(ascii: ":") || $0 != $0.asciiLowercased }
   }
 
   /// Takes apart `host`, `host:port`, `[v6%zone]:port` or a bare IPv6 address.

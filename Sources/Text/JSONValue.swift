@@ -53,11 +53,9 @@ extension String: JSONValue {
   package func writeJSON(to json: inout JSONWriter) {
     let isPretty = json.isPretty
     json.quoted { text in
-      var string = self
-      let isPlain = string.withUTF8 { utf8 in
-        let bytes = UnsafeRawBufferPointer(utf8)
-        guard Self.isPlain(ByteReader(bytes.bytes)) else { return false }
-        text.write(bytes: ByteReader(bytes.bytes))
+      let isPlain = withReader { bytes in
+        guard Self.isPlain(bytes) else { return false }
+        text.write(bytes: bytes)
         return true
       }
       if !isPlain { writeEscaped(to: &text, isPretty: isPretty) }

@@ -158,6 +158,11 @@ extension ByteReader {
   }
 
   @inlinable
+  package func contains(where test: (UInt8) -> Bool) -> Bool {
+    withUnsafeBytes { $0.contains(where: test) }
+  }
+
+  @inlinable
   package func starts(with literal: StaticString) -> Bool {
     literal.withUTF8Buffer { expected in withUnsafeBytes { $0.starts(with: expected) } }
   }
@@ -178,6 +183,15 @@ extension ByteReader {
 
   package func equals(_ other: ByteReader) -> Bool {
     count == other.count && cencodings_compare(start, other.start, count) == 0
+  }
+}
+
+extension String {
+  /// Lends the UTF-8 to `body`.
+  @inlinable
+  package func withReader<Value>(_ body: (ByteReader) -> Value) -> Value {
+    var text = self
+    return text.withUTF8 { body(ByteReader(UnsafeRawBufferPointer($0).bytes)) }
   }
 }
 

@@ -19,10 +19,7 @@ package struct QuickHash: Sendable {
     mix(endpoint.address.high ^ UInt64(endpoint.port), endpoint.address.low)
   }
 
-  package func hash(_ text: String?) -> UInt64 {
-    var text = text ?? ""
-    return text.withUTF8 { hash(ByteReader(UnsafeRawBufferPointer($0).bytes)) }
-  }
+  package func hash(_ text: String?) -> UInt64 { (text ?? "").withReader(hash) }
 
   @inlinable
   package func hash(_ bytes: InlineBytes) -> UInt64 {

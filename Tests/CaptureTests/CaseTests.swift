@@ -116,6 +116,18 @@ import Wire
     #expect(reading.lazyRecords.map(\.judged.gist.id) == [1, 2, 1])
   }
 
+  @Test func namesThatDifferOnlyInTheirBytesAreEachShownAsSent() throws {
+    let long = String(repeating: "n", count: 70)
+    let names = ["caf\u{E9}.example", "cafe\u{301}.example", long + "a", long + "b"]
+    let segments = names.enumerated().flatMap { index, name in
+      exchange(
+        [.client(TLS.records(TLS.clientHello(name)))],
+        client: endpoint("192.0.2.2", UInt16(index + 1)))
+    }
+    let records = try Reading(segments.map { Packet($0.ip) }).records
+    #expect(records.map { utf8($0.observation.serverName ?? "") } == names.map(utf8))
+  }
+
   @Test func manyHostsAreEachJudgedAsThemselves() throws {
     let hosts = (0..<2).flatMap { _ in (0..<4200).map { "h\($0).example" } } + ["h4199.example"]
     let packets = hosts.enumerated().map { index, host in

@@ -44,6 +44,14 @@ import Wire
     #expect(seen.outcome == .established)
   }
 
+  @Test(arguments: [11, 63, 64, 200]) func aHostIsTheSameInAnyCaseAndAtAnyLength(length: Int) throws
+  {
+    let stem = String(repeating: "a", count: length - 1)
+    let first = TLS.handshake(hello: TLS.clientHello(stem + "B"))
+    #expect(try after(first, Way.ticket.turns(host: stem + "b")).chainSource == .resumed)
+    #expect(try after(first, Way.ticket.turns(host: stem + "c")).obstacle == .resumed)
+  }
+
   @Test(arguments: Way.allCases) func borrowsFromNoOtherServer(_ way: Way) throws {
     #expect(try only(way.turns()).obstacle == .resumed)
     #expect(try after(TLS.handshake(), way.turns(host: "other.example")).obstacle == .resumed)

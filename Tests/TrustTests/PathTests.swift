@@ -148,6 +148,9 @@ import Wire
     arguments: [
       ("*.co.uk", "a.co.uk", false), ("*.github.io", "a.github.io", true),
       ("a-.example.com", "a-.example.com", false), ("_a.example.com", "_a.example.com", true),
+      ("-a.example.com", "-a.example.com", false), ("a-b.example.com", "a-b.example.com", true),
+      ("a..example.com", "a..example.com", false), ("example.com-", "example.com-", false),
+      ("a.example.123", "a.example.123", false), ("a!.example.com", "a!.example.com", false),
     ])
   func matchesOnlyWellFormedNames(name: String, host: String, isMatch: Bool) {
     let judgement = Judge().judge(connection(inspect([.leaf(name, by: "Root")]), to: host))

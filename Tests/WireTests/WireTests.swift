@@ -46,6 +46,16 @@ import Wire
     #expect(IPAddress(text)?.description == canonical)
   }
 
+  @Test func printsEveryOctetAndGroup() {
+    for octet in 0...255 as ClosedRange<UInt32> {
+      #expect(IPAddress(v4: octet << 24 | octet).description == "\(octet).0.0.\(octet)")
+    }
+    let wrong = (1...0xFFFF as ClosedRange<UInt64>).filter {
+      IPAddress(high: $0 << 48, low: 0).description != String($0, radix: 16) + "::"
+    }
+    #expect(wrong.isEmpty)
+  }
+
   @Test(arguments: [
     "", "1.2.3", "1.2.3.256", "1.2.3.+4", "1::2::3", "1:2:3", "cafe", ":::", "1.2.3.4::",
   ])
@@ -61,6 +71,12 @@ import Wire
 }
 
 @Suite struct TextTests {
+  @Test(arguments: [(999, "000"), (7000, "007"), (98_765, "098"), (999_999, "999")])
+  func timestampsShowWholeMilliseconds(microseconds: Int, digits: String) {
+    let time = Timestamp(seconds: -86_400 + 45_296, microseconds: microseconds)
+    #expect(time.description == "1969-12-31T12:34:56.\(digits)Z")
+  }
+
   @Test(arguments: [
     (0, "1970-01-01T00:00:00.000Z"), (951_782_400, "2000-02-29T00:00:00.000Z"),
     (-1, "1969-12-31T23:59:59.000Z"), (Int.max, "9999-12-31T23:59:59.000Z"),

@@ -29,11 +29,11 @@ class Cost(NamedTuple):
     instructions: float
 
 
-# About a fifth above the measured costs, which vary with the compiler and the C library.
+# About 15% above the measured costs, which vary with the compiler and the C library.
 BUDGETS = {
-    "packet of a judged connection": Cost(0.01, 1_230),
-    "packet of mixed": Cost(0.26, 2_100),
-    "packet of quic": Cost(7, 20_000),
+    "packet of a judged connection": Cost(0.01, 1_030),
+    "packet of mixed": Cost(0.12, 1_650),
+    "packet of quic": Cost(6.5, 18_300),
 }
 REPEATS = 50_000
 

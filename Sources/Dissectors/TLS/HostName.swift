@@ -14,7 +14,7 @@ struct HostName: Equatable, Sendable {
     if let fitting = InlineBytes(bytes) { short = fitting } else { long = bytes.array }
   }
 
-  init(text: String) { self = Array(text.utf8).withReader { HostName($0) } }
+  init(text: String) { self = text.withReader { HostName($0) } }
 
   var isEmpty: Bool { short.isEmpty && long == nil }
   var text: String? { isEmpty ? nil : withReader { $0.text } }

@@ -15,7 +15,7 @@ package final class Chain: Sendable {
   package let staple: Staple?
   /// The debugging proxy that issued the leaf, if one did.
   package var interceptor: String? {
-    Array((sent.first?.issuer ?? "").utf8).withReader { issuer in
+    (sent.first?.issuer ?? "").withReader { issuer in
       Self.interceptors.first { issuer.firstIndex(of: $0.marker) != nil }?.name
     }
   }

@@ -25,7 +25,7 @@ public struct CipherSuite: CodePoint {
 
   private static let registry: [UInt16: (name: String, keyExchange: KeyExchange)] = {
     var registry: [UInt16: (name: String, keyExchange: KeyExchange)] = [:]
-    Array(cipherSuiteRegistry.utf8).withReader { table in
+    cipherSuiteRegistry.withReader { table in
       var input = table
       while !input.isEmpty {
         let line = input.read(upTo: (input.firstIndex(of: 0x0A) ?? input.count) + 1)

@@ -56,6 +56,9 @@ struct FlowTable: ~Copyable {
       self.opened = opened
     }
 
+    var latestTag: UInt32 { initiatorStart?.rawValue ?? 0 }
+    var firstTag: UInt32 { responderStart?.rawValue ?? 0 }
+
     func side(isLower: Bool) -> Side { isLower == initiatorIsLower ? .initiator : .responder }
 
     @inline(__always)

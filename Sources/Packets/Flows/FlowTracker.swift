@@ -69,9 +69,8 @@ package final class FlowTracker {
     if let index = table.find(key) {
       if table[index].stage == .active {
         if deliver(datagram, isCut: isCut, sourceIsLower: sourceIsLower, at: index) { return }
-      } else if !catalog.opensConnection(
-        datagram, otherThan: table[index].initiatorStart?.rawValue ?? 0)
-        || !catalog.opensConnection(datagram, otherThan: table[index].responderStart?.rawValue ?? 0)
+      } else if !catalog.opensConnection(datagram, otherThan: table[index].latestTag)
+        || !catalog.opensConnection(datagram, otherThan: table[index].firstTag)
       {
         return table.touch(index, in: .finished, clock: clock)
       }
@@ -94,7 +93,7 @@ package final class FlowTracker {
     if isCut { self[conversationAt: index].isCut = true }
     self[conversationAt: index].attribute(to: owner, carriesPayload: true)
     table[index].initiatorStart = SequenceNumber(dissector.tag)
-    if table[index].responderStart?.rawValue ?? 0 == 0 {
+    if table[index].firstTag == 0 {
       table[index].responderStart = table[index].initiatorStart
     }
     review(index)

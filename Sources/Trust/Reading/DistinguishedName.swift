@@ -84,7 +84,7 @@ struct DistinguishedName {
     case .bmpString: return String(decoding: units(UInt16.self), as: UTF16.self)
     case .universalString: return String(decoding: units(UInt32.self), as: UTF32.self)
     default:
-      if value.withUnsafeBytes({ $0.allSatisfy(Unicode.ASCII.isASCII) }) { return value.text }
+      if !value.contains(where: { $0 >= 0x80 }) { return value.text }
       // The one-byte types hold Latin-1 in practice.
       return String(decoding: units(UInt8.self).map(UInt16.init), as: UTF16.self)
     }
