@@ -8,9 +8,17 @@ struct FullHandshakes: ~Copyable {
   struct Entry {
     var server: Endpoint = Endpoint(address: IPAddress(v4: 0), port: 0)
     var port: UInt16 = 0
-    var host: HostName = HostName()
     var chain: SentChain?
-    var negotiation: Negotiation = Negotiation(version: .ssl2, cipher: nil)
+    var host: HostName = HostName()
+    var terms: Terms = Terms()
+  }
+
+  /// What a resumed handshake does not show again.
+  struct Terms: Equatable {
+    var externalSCTCount: Int = 0
+    var externalSCTsAreKnown: Bool = false
+    var group: NamedGroup?
+    var signatureScheme: SignatureScheme?
   }
 
   private let hasher: QuickHash = QuickHash()
@@ -32,22 +40,24 @@ struct FullHandshakes: ~Copyable {
       if let earlier { Self.lend(entries[earlier], to: &outline) }
       return
     }
-    if let earlier, entries[earlier].chain === outline.chain,
-      entries[earlier].negotiation == outline.negotiation
-    {
+    let terms = Terms(
+      externalSCTCount: outline.negotiation.externalSCTCount,
+      externalSCTsAreKnown: outline.negotiation.externalSCTsAreKnown,
+      group: outline.negotiation.group, signatureScheme: outline.negotiation.signatureScheme)
+    if let earlier, entries[earlier].chain === outline.chain, entries[earlier].terms == terms {
       return
     }
     let entry = Entry(
-      server: server, port: port, host: host, chain: outline.chain, negotiation: outline.negotiation
+      server: server, port: port, chain: outline.chain, host: host, terms: terms
     )
     entries.store(entry, for: hash, cost: (entry.chain?.byteCount ?? 0) + 256)
   }
 
   private static func lend(_ earlier: Entry, to outline: inout FlatObservation.Outline) {
-    outline.negotiation.group = outline.negotiation.group ?? earlier.negotiation.group
-    outline.negotiation.signatureScheme = earlier.negotiation.signatureScheme
-    outline.negotiation.externalSCTCount = earlier.negotiation.externalSCTCount
-    outline.negotiation.externalSCTsAreKnown = earlier.negotiation.externalSCTsAreKnown
+    outline.negotiation.group = outline.negotiation.group ?? earlier.terms.group
+    outline.negotiation.signatureScheme = earlier.terms.signatureScheme
+    outline.negotiation.externalSCTCount = earlier.terms.externalSCTCount
+    outline.negotiation.externalSCTsAreKnown = earlier.terms.externalSCTsAreKnown
     outline.chain = earlier.chain
     outline.chainSource = .resumed
   }
