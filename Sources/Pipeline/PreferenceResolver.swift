@@ -32,6 +32,8 @@ struct PreferenceResolver {
     guard isWaitingBehind || record.judged.gist.isUnconfirmed else { return passOn(record) }
     if !isWaitingBehind, let settled = settle(record) { return passOn(settled) }
     if held.isEmpty { heldSince = System.uptimeMilliseconds }
+    // Growing step by step would leave copies behind.
+    if held.count == 256 { held.reserveCapacity(Self.heldLimit) }
     held.append(record.detached)
     guard held.count >= Self.heldLimit else { return }
     guard exchange(&keepsOrder, with: false) else { return release(passOn) }

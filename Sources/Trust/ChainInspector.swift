@@ -6,7 +6,7 @@ import Wire
 /// A result holds for every moment and every OS, so it can be kept: the rules apply both later.
 package final class ChainInspector {
   private static let issuerByteLimit: Int = 1 << 20
-  private static let chainByteLimit: Int = 512 << 10
+  private static let chainByteLimit: Int = 128 << 10
 
   private let services: any TrustServices
   private let roots: Roots

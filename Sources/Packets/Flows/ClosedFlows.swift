@@ -7,24 +7,16 @@ import Wire
 /// they are numbered and written in order, and forgetting one only moves the start of that queue.
 struct ClosedFlows {
   /// What only a flow that may be read again needs.
-  private final class Watched {
+  private struct Watched {
     let id: Int
     let frame: Int
     let owner: Owner?
     let watch: FlowTable.Watch
-
-    init(_ entry: borrowing FlowTable.Entry) {
-      id = entry.id
-      frame = entry.opened.frame
-      owner = entry.owner
-      watch = entry.watch
-    }
   }
 
   private struct Record {
     var lastSeen: Int
     var opened: Timestamp
-    var watched: Watched?
     /// These two stand for the key, in under a third of its room.
     var fingerprint: UInt64
     var hash: UInt32
@@ -36,6 +28,7 @@ struct ClosedFlows {
     var isTaken: Bool = false
     var responderStart: SequenceNumber?
     var hasSYN: (initiator: Bool, responder: Bool)
+    var isWatched: Bool = false
   }
 
   private struct Bucket {
@@ -50,6 +43,8 @@ struct ClosedFlows {
   /// The queue, in blocks, so that it is never copied. The first block holds the oldest record.
   private var blocks: [[Record]] = []
   private var buckets: [Bucket] = []
+  /// By the number of its record.
+  private var watched: [UInt32: Watched] = [:]
   private var oldest: UInt32 = 0
   private var count: Int = 0
 
@@ -61,8 +56,14 @@ struct ClosedFlows {
       hash: entry.key.hash, initiatorStart: entry.initiatorStart,
       initiatorIsLower: entry.initiatorIsLower, wasRecognised: entry.wasRecognised,
       responderStart: entry.responderStart, hasSYN: entry.hasSYN)
-    if case .nothing = entry.watch {} else { record.watched = Watched(entry) }
-    record.previous = link(oldest &+ UInt32(count), hash: entry.key.hash)
+    let number = oldest &+ UInt32(count)
+    if case .nothing = entry.watch {
+    } else {
+      record.isWatched = true
+      watched[number] = Watched(
+        id: entry.id, frame: entry.opened.frame, owner: entry.owner, watch: entry.watch)
+    }
+    record.previous = link(number, hash: entry.key.hash)
     if blocks.last?.count ?? Self.blockSize == Self.blockSize {
       blocks.append([])
       blocks[blocks.count - 1].reserveCapacity(Self.blockSize)
@@ -81,7 +82,7 @@ struct ClosedFlows {
       if self[number].hash == key.hash, self[number].fingerprint == fingerprint(key) {
         guard !self[number].isTaken else { return nil }
         self[number].isTaken = true
-        return Self.entry(from: self[number], key: key)
+        return Self.entry(from: self[number], key: key, watched: watched[number])
       }
       number = self[number].previous
     }
@@ -93,6 +94,7 @@ struct ClosedFlows {
   }
 
   private mutating func forgetOldest() {
+    if self[oldest].isWatched { watched[oldest] = nil }
     oldest &+= 1
     count -= 1
     if Int(oldest).isMultiple(of: Self.blockSize) { blocks.removeFirst() }
@@ -130,13 +132,14 @@ struct ClosedFlows {
     hasher.mix(hasher.hash(key.lower), hasher.hash(key.upper))
   }
 
-  private static func entry(from record: Record, key: FlowKey) -> FlowTable.Entry {
+  private static func entry(from record: Record, key: FlowKey, watched: Watched?) -> FlowTable.Entry
+  {
     var entry = FlowTable.Entry(
-      key: key, initiatorIsLower: record.initiatorIsLower, id: record.watched?.id ?? 0,
-      opened: Moment(frame: record.watched?.frame ?? 0, time: record.opened))
+      key: key, initiatorIsLower: record.initiatorIsLower, id: watched?.id ?? 0,
+      opened: Moment(frame: watched?.frame ?? 0, time: record.opened))
     entry.wasRecognised = record.wasRecognised
-    entry.watch = record.watched?.watch ?? .nothing
-    entry.owner = record.watched?.owner
+    entry.watch = watched?.watch ?? .nothing
+    entry.owner = watched?.owner
     entry.hasSYN = record.hasSYN
     entry.initiatorStart = record.initiatorStart
     entry.responderStart = record.responderStart
