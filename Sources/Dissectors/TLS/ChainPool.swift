@@ -57,7 +57,8 @@ struct ChainPool: ~Copyable {
     }
     let chain = SentChain(certificates: certificates)
     let entry = Entry(chain: chain, leaf: certificates.first ?? [], certificates: certificates)
-    chains.store(entry, for: hash, cost: cost)
+    // A shared issuer may outlive the chain that paid for it, so it is never quite free.
+    chains.store(entry, for: hash, cost: max(cost, byteCount / 4))
     return chain
   }
 
