@@ -5,8 +5,8 @@ extension String {
   /// The text with U+034F, which is invisible, put into each longer run of combining marks, as in
   /// UAX #15 §13. Swift takes quadratic time to compare or hash one run.
   package var streamSafe: String {
-    // A mark takes two bytes or more, and none of them is ASCII.
     guard utf8.count > 2 * Self.markRunLimit else { return self }
+    // A mark takes two bytes or more, and none of them is ASCII.
     var byteRun = 0
     let mayHaveLongRun = utf8.contains { byte in
       byteRun = byte < 0x80 ? 0 : byteRun + 1

@@ -51,9 +51,9 @@ struct ChainPool: ~Copyable {
     var certificates: [[UInt8]] = []
     var cost = 256
     try forEachCertificate {
-      let shared = certificates.isEmpty ? nil : knownIssuer($0)
-      if shared == nil { cost += $0.count }
-      certificates.append(shared ?? (certificates.isEmpty ? $0.array : keep(issuer: $0)))
+      let (der, isShared) = certificates.isEmpty ? ($0.array, false) : issuer($0)
+      if !isShared { cost += der.count }
+      certificates.append(der)
     }
     let chain = SentChain(certificates: certificates)
     let entry = Entry(chain: chain, leaf: certificates.first ?? [], certificates: certificates)
@@ -87,15 +87,14 @@ struct ChainPool: ~Copyable {
     return hasher.mix(tail, earlier &+ UInt64(der.count))
   }
 
-  private mutating func knownIssuer(_ der: ByteReader) -> [UInt8]? {
-    guard let place = issuers.place(of: hash(ofCertificate: der)) else { return nil }
-    return der.equals(issuers[place]) ? issuers[place] : nil
-  }
-
-  private mutating func keep(issuer der: ByteReader) -> [UInt8] {
+  private mutating func issuer(_ der: ByteReader) -> (der: [UInt8], isShared: Bool) {
+    let hash = hash(ofCertificate: der)
+    if let place = issuers.place(of: hash), der.equals(issuers[place]) {
+      return (issuers[place], true)
+    }
     let copy = der.array
-    issuers.store(copy, for: hash(ofCertificate: der), cost: copy.count + 64)
-    return copy
+    issuers.store(copy, for: hash, cost: copy.count + 64)
+    return (copy, false)
   }
 }
 

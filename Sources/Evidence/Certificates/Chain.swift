@@ -14,11 +14,7 @@ package final class Chain: Sendable {
   package let timestamps: [SignedTimestamp]?
   package let staple: Staple?
   /// The debugging proxy that issued the leaf, if one did.
-  package var interceptor: String? {
-    (sent.first?.issuer ?? "").withReader { issuer in
-      Self.interceptors.first { issuer.firstIndex(of: $0.marker) != nil }?.name
-    }
-  }
+  package let interceptor: String?
 
   private static let interceptors: [(marker: StaticString, name: String)] = [
     ("Charles Proxy", "Charles"), ("Proxyman", "Proxyman"), ("mitmproxy", "mitmproxy"),
@@ -35,6 +31,9 @@ package final class Chain: Sendable {
     self.chosen = chosen ?? paths[0]
     self.timestamps = timestamps
     self.staple = staple
+    interceptor = (sent.first?.issuer ?? "").withReader { issuer in
+      Self.interceptors.first { issuer.firstIndex(of: $0.marker) != nil }?.name
+    }
   }
 
   package convenience init(sent: [Certificate], path: [Certificate], trust: TrustStatus) {

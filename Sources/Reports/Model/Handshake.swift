@@ -32,10 +32,7 @@ extension Negotiation {
 }
 
 extension Chain {
-  /// The certificates that were sent, followed by those that validation added.
-  var certificates: [Certificate] { sent + added }
-
-  /// A path, as positions in `certificates`.
+  /// A path, as positions among the certificates that were sent, followed by those that were added.
   func indices(of path: CertificatePath) -> [Int] {
     let added = added
     return path.certificates.compactMap { link in
