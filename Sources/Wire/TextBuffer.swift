@@ -77,27 +77,24 @@ package struct TextBuffer: ~Copyable {
   }
 
   @inlinable @inline(__always)
-  package mutating func write(_ number: Int, paddedTo width: Int = 1) {
+  package mutating func write(_ number: Int) {
     if number < 0 { write(byte: UInt8(ascii: "-")) }
     var rest = UInt64(number.magnitude)
-    guard rest < 100_000_000, width <= 8 else { return write(long: rest, paddedTo: width) }
+    guard rest < 100_000_000 else { return write(long: rest) }
     // Each step splits every lane in two, which leaves one digit in each byte, first digit lowest.
     rest = rest / 10_000 | (rest % 10_000) << 32
     let hundreds = (rest &* 10_486) >> 20 & 0x7F_0000_007F
     rest = hundreds | (rest &- hundreds &* 100) << 16
     let tens = (rest &* 103) >> 10 & 0x000F_000F_000F_000F
     rest = tens | (rest &- tens &* 10) << 8
-    let skipped = min(rest.trailingZeroBitCount / 8, 8 &- max(width, 1))
+    let skipped = min(rest.trailingZeroBitCount / 8, 7)
     let digits = (rest | 0x3030_3030_3030_3030) &>> (8 &* skipped)
     claim(8).storeBytes(of: digits.littleEndian, as: UInt64.self)
     count &-= skipped
   }
 
   @usableFromInline @inline(never)
-  mutating func write(long number: UInt64, paddedTo width: Int) {
-    let digits = String(number)
-    write(String(repeating: "0", count: max(width - digits.utf8.count, 0)) + digits)
-  }
+  mutating func write(long number: UInt64) { write(String(number)) }
 
   /// Without leading zeros.
   @inline(__always)

@@ -120,19 +120,14 @@ import Wire
 }
 
 @Suite struct TextBufferTests {
-  @Test(arguments: [0, 1, 3, 8, 9]) func writesNumbersOfEveryLength(width: Int) {
+  @Test func writesNumbersOfEveryLength() {
     let powers = (0...18).map { exponent in (0..<exponent).reduce(1) { power, _ in power * 10 } }
     let numbers =
       powers.flatMap { [$0 - 1, $0, -$0] } + [.max, .min] + Array(0..<10_000)
       + stride(from: 0, to: 100_000_000, by: 9_973)
     var text = TextBuffer(capacity: 1)
-    for number in numbers { text.write(number, paddedTo: width) }
-    let expected = numbers.map { number in
-      let digits = String(number.magnitude)
-      return (number < 0 ? "-" : "") + repeatElement("0", count: max(width - digits.count, 0))
-        + digits
-    }
-    let isEqual = text.string == expected.joined()
+    for number in numbers { text.write(number) }
+    let isEqual = text.string == numbers.map(String.init).joined()
     #expect(isEqual)
   }
 }
