@@ -43,9 +43,7 @@ extension Dialer {
     }
     let handshake = ClientHandshake(
       hello, serverName: target.serverName,
-      randomBytes: (0..<8).flatMap { _ in
-        withUnsafeBytes(of: UInt64.random(in: 0 ... .max), Array.init)
-      },
+      randomBytes: ByteWriter.build { for _ in 0..<8 { $0.write(UInt64.random(in: 0 ... .max)) } },
       at: System.now, crypto: SystemCrypto(), makeKey: EphemeralKey.init)
     var hasChosen: Bool { needsOnlyChoice && handshake.choice?.version == .tls13 }
     var interruption: Socket.Failure?

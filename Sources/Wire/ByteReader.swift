@@ -163,6 +163,11 @@ extension ByteReader {
   }
 
   @inlinable
+  package func first(where test: (UInt8) -> Bool) -> UInt8? {
+    withUnsafeBytes { $0.first(where: test) }
+  }
+
+  @inlinable
   package func starts(with literal: StaticString) -> Bool {
     literal.withUTF8Buffer { expected in withUnsafeBytes { $0.starts(with: expected) } }
   }

@@ -48,7 +48,7 @@ struct HTTPHeadReader {
 
   /// No start line has one. `receive` then takes nothing, since TLS may begin with these bytes.
   static func hasControlCharacter(inFirstLineOf bytes: ByteReader) -> Bool {
-    bytes.withUnsafeBytes { $0.first { $0 < 0x20 && $0 != 0x0D } ?? 0x0A } != 0x0A
+    (bytes.first { $0 < 0x20 && $0 != 0x0D } ?? 0x0A) != 0x0A
   }
 
   /// Whether what was read is surely a request, even if it ends here.

@@ -110,7 +110,5 @@ package struct PcapngWriter {
 }
 
 extension TextBuffer {
-  fileprivate mutating func write(word: UInt32) {
-    withUnsafeBytes(of: word.littleEndian) { write(bytes: ByteReader($0.bytes)) }
-  }
+  fileprivate mutating func write(word: UInt32) { write(raw: word.littleEndian) }
 }

@@ -43,7 +43,7 @@ struct FragmentTable {
       datagram.bytes += Self.zeros[datagram.bytes.count..<end]
       datagram.present += Self.absent[datagram.present.count..<endUnit]
     }
-    piece.withUnsafeBytes { datagram.bytes.replaceSubrange(offset..<end, with: $0) }
+    datagram.bytes.replaceSubrange(offset..<end, with: piece.array)
     for unit in offset / 8..<endUnit where !datagram.present[unit] {
       datagram.present[unit] = true
       datagram.presentCount += 1

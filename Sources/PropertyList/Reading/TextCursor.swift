@@ -23,9 +23,7 @@ struct TextCursor {
   func starts(with text: String) -> Bool { bytes[offset...].starts(with: text.utf8) }
 
   func text(_ range: Range<Int>) -> String {
-    bytes.withUnsafeBufferPointer {
-      String(decoding: UnsafeBufferPointer(rebasing: $0[range]), as: UTF8.self)
-    }
+    bytes.withReader { $0.prefix(range.upperBound).dropFirst(range.lowerBound).text }
   }
 
   func span(from start: Int) -> Node.Span { Node.Span(start..<offset) }

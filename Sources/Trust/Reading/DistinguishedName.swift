@@ -21,7 +21,7 @@ struct DistinguishedName {
     func hash(into hasher: inout Hasher) { hasher.combine(all: bytes) }
 
     private mutating func append(_ field: ByteReader) {
-      withUnsafeBytes(of: UInt32(truncatingIfNeeded: field.count)) { bytes += $0 }
+      for index in 0..<4 { bytes.append(UInt8(truncatingIfNeeded: field.count >> (8 * index))) }
       bytes.append(bytes: field)
     }
 
