@@ -41,7 +41,7 @@ package struct FlatObservation: ~Copyable, Sendable {
   package var occurrence: Occurrence = Occurrence()
   package var steps: [Step] = []
 
-  init(kind: Observation.Kind) { outline = Outline(kind: kind) }
+  package init(kind: Observation.Kind) { outline = Outline(kind: kind) }
 
   package borrowing func copy() -> FlatObservation {
     var copy = FlatObservation(kind: outline.kind)
@@ -61,7 +61,8 @@ package struct FlatObservation: ~Copyable, Sendable {
   /// Whether the two differ only in their occurrences and in the moments of their steps.
   package borrowing func isSameCase(as other: borrowing FlatObservation) -> Bool {
     guard outline == other.outline else { return false }
-    return steps.count < Ladder.length
+    // Equal ladders that are not full hold every step. `other` is the one in the processor's cache.
+    return other.steps.count < Ladder.length
       || steps.elementsEqual(other.steps) { Ladder.rung($0) == Ladder.rung($1) }
   }
 

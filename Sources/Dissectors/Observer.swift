@@ -24,7 +24,7 @@ package final class Observer: ProtocolCatalog {
   private static var spareLimit: Int { 256 }
 
   package internal(set) var tally: Tally = Tally()
-  /// Gets each connection as soon as its outcome is known. It is `inout` only to spare a copy.
+  /// Gets each connection as soon as its outcome is known. It may leave another in its place.
   package var emit: (inout FlatObservation) -> Void = { _ in }
   package var keyLog: KeyLog
   /// Whether cleartext requests keep their details.
@@ -61,6 +61,11 @@ package final class Observer: ProtocolCatalog {
   package var unlistedUnreachableCount: Int { unreachable.unlistedCount }
 
   // MARK: ProtocolCatalog
+
+  package func expectAnswer(from server: Endpoint) {
+    unreachable.prefetch(server)
+    names.prefetch(server.address)
+  }
 
   package func connected(to server: Endpoint) {
     unreachable.noteReached(server) { names.name(of: server.address) }
@@ -153,7 +158,7 @@ package final class Observer: ProtocolCatalog {
 
   func countCut(_ flow: Flow) { if flow.isCut, isOfInterest(flow) { tally.cut += 1 } }
 
-  /// Takes an observation that has its id and its first moment, and may take its steps away.
+  /// Takes an observation that has its id and its first moment, and leaves one that means nothing.
   func report(_ observation: inout FlatObservation, of flow: Flow, clientSide: Side) {
     observation.occurrence.client = clientSide == .initiator ? flow.initiator : flow.responder
     observation.outline.server = clientSide == .initiator ? flow.responder : flow.initiator

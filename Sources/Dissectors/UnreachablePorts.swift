@@ -41,6 +41,8 @@ struct UnreachablePorts: ~Copyable {
     if let name = name() { reachedNames.store((), for: NamedPort(name: name, port: server.port)) }
   }
 
+  func prefetch(_ server: Endpoint) { reached.prefetch(hasher.hash(server)) }
+
   private mutating func wasReached(_ server: Endpoint) -> Bool {
     reached.place(of: hasher.hash(server)).flatMap { reached[$0] } == server
   }

@@ -51,6 +51,9 @@ package struct QuickCache<Value>: ~Copyable {
   }
 
   @inlinable
+  package func prefetch(_ hash: UInt64) { slots.prefetch(at: firstPlace(of: hash)) }
+
+  @inlinable
   package mutating func store(_ value: Value, for hash: UInt64, cost: Int = 1) {
     if currentCost >= generationCost { startGeneration() }
     if 4 * count >= 3 * slots.count { rebuild(slotCount: 2 * slots.count) }
@@ -64,9 +67,14 @@ package struct QuickCache<Value>: ~Copyable {
   @inlinable @inline(__always)
   func search(for hash: UInt64) -> Int {
     let mask = slots.count &- 1
-    var place = Int(truncatingIfNeeded: hash >> 1) & mask
+    var place = firstPlace(of: hash)
     while slots[place].hash != hash | 1, slots[place].hash != 0 { place = (place &+ 1) & mask }
     return place
+  }
+
+  @inlinable @inline(__always)
+  func firstPlace(of hash: UInt64) -> Int {
+    Int(truncatingIfNeeded: hash >> 1) & (slots.count &- 1)
   }
 
   @inlinable @inline(never)

@@ -57,6 +57,17 @@ import Wire
     #expect(json(of: reading.lazyRecords.map { LazyRecord($0.record) }) == json(of: fresh))
   }
 
+  /// Connections wait in groups of 16, and travel in batches of 1,024.
+  @Test(arguments: [15, 16, 17, 1024, 1025]) func noConnectionIsLeftWaiting(count: Int) throws {
+    let packets = Array(try recording("pass.pcap").prefix(12))
+    let start = packets[0].microseconds / 1_000_000
+    let copies = (0..<count).flatMap { moved(packets, ports: UInt16($0), to: start + $0) }
+    let records = try Reading(copies).records
+    #expect(records.map(\.observation.id) == Array(1...count))
+    #expect(records.allSatisfy { $0.verdict == .pass })
+    #expect(Set(records.map(\.observation.client.port)).count == count)
+  }
+
   @Test func aCertificateCanExpireBetweenTwoConnections() throws {
     let packets = Array(try recording("pass.pcap").prefix(12))
     let leaf = try #require(try Reading(packets).records.first?.observation.chain.value?.path.first)

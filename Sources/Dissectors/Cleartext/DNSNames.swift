@@ -24,6 +24,8 @@ struct DNSNames: ~Copyable {
     place(of: address).flatMap { entries[$0].name }
   }
 
+  func prefetch(_ address: IPAddress) { entries.prefetch(hash(address)) }
+
   /// Takes a response (RFC 1035 §4.1). Aliases are passed over: the client knows only the name
   /// that it asked for.
   mutating func learn(from message: ByteReader) throws(ParseError) {

@@ -72,6 +72,8 @@ struct ClosedFlows {
     count += 1
   }
 
+  func prefetch(_ key: FlowKey) { buckets.prefetch(at: place(key.hash)) }
+
   /// Gives a flow back, and forgets it.
   mutating func take(_ key: FlowKey) -> FlowTable.Entry? {
     guard count > 0 else { return nil }

@@ -130,6 +130,8 @@ package protocol ProtocolCatalog: AnyObject {
   /// Whether a datagram opens a connection other than the one with `tag`.
   func opensConnection(_ datagram: ByteReader, otherThan tag: UInt32) -> Bool
   func makeDatagramDissector() -> any DatagramDissector
+  /// Says that `connected` is likely to follow.
+  func expectAnswer(from server: Endpoint)
   /// Says that a server accepted a TCP connection.
   func connected(to server: Endpoint)
   func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause)
@@ -139,6 +141,7 @@ extension ProtocolCatalog {
   package func resumeStreamDissector(for flow: Flow) -> any StreamDissector {
     makeStreamDissector()
   }
+  package func expectAnswer(from server: Endpoint) {}
   package func connected(to server: Endpoint) {}
   package func failedToConnect(_ flow: Flow, cause: UnreachablePort.Cause) {}
 }

@@ -96,6 +96,8 @@ struct FlowTable: ~Copyable {
   func oldest(in stage: Stage) -> Int? { Self.index(queues[Int(stage.rawValue)].oldest) }
   func next(after index: Int) -> Int? { Self.index(self[index].newer) }
 
+  func prefetch(_ index: Int) { entries.prefetch(at: index) }
+
   @inline(__always)
   func find(_ key: FlowKey) -> Int? {
     var link = buckets[bucket(for: key)]

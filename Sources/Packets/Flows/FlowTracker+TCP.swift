@@ -47,6 +47,8 @@ extension FlowTracker {
     let isSYN = segment.flags.contains(.syn)
     if segment.flags.contains([.syn, .ack]) {
       catalog.connected(to: sourceIsLower ? key.lower : key.upper)
+    } else if isSYN {
+      catalog.expectAnswer(from: sourceIsLower ? key.upper : key.lower)
     }
     if found == nil, segment.flags.contains(.reset) || !isSYN && segment.payloadLength == 0 {
       return

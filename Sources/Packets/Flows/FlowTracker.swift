@@ -108,14 +108,21 @@ package final class FlowTracker {
       forget(oldest)
     }
     // The latest few stay, for their last acknowledgements.
-    while table.count(in: .closed) > 128, let oldest = table.oldest(in: .closed) {
-      closed.add(table[oldest])
-      table.remove(oldest)
-    }
+    while table.count(in: .closed) > 128, let oldest = table.oldest(in: .closed) { retire(oldest) }
     flowCount += 1
     let entry = FlowTable.Entry(
       key: key, initiatorIsLower: initiatorIsLower, id: flowCount, opened: moment)
     return table.insert(entry, clock: clock)
+  }
+
+  /// Moves a closed flow out of the table, and fetches what the next two will need for that.
+  private func retire(_ index: Int) {
+    if let next = table.next(after: index) {
+      closed.prefetch(table[next].key)
+      if let later = table.next(after: next) { table.prefetch(later) }
+    }
+    closed.add(table[index])
+    table.remove(index)
   }
 
   /// Puts a closed flow back into the table.

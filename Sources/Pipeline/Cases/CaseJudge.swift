@@ -45,7 +45,10 @@ final class CaseJudge {
       receive(LazyRecord(maker.judges.record(load, file: maker.file)))
     }
     var newCases = batch.newCases[...]
-    for connection in batch.connections {
+    for (index, connection) in batch.connections.enumerated() {
+      judgements.prefetch(at: batch.slot(at: index + 4))
+      let upcoming = batch.slot(at: index + 2)
+      if upcoming < judgements.count { prefetch(judgements[upcoming].map(ObjectIdentifier.init)) }
       var occurrence = connection.occurrence
       occurrence.id += firstID
       let steps = batch.steps[connection.steps]
@@ -57,7 +60,7 @@ final class CaseJudge {
         put(newCases.removeFirst(), in: connection.slot, id: occurrence.id)
       }
       let judged = judged(in: connection.slot, for: occurrence, steps: steps)
-      receive(LazyRecord(of: judged, occurrence, steps: steps))
+      receive(LazyRecord(of: judged, occurrence, steps: steps, upcomingSlot: upcoming))
     }
   }
 

@@ -37,10 +37,20 @@ struct ConnectionBatch: Sendable {
   var loads: [Observation] = []
 
   var count: Int { connections.count + loads.count }
+
+  /// Past the end, the slot that keeps nothing.
+  func slot(at index: Int) -> Int {
+    index < connections.count ? connections[index].slot : CaseTable.passingSlot
+  }
 }
 
 /// Gives equal cases one slot.
 struct CaseTable: ~Copyable {
+  struct Waiting: ~Copyable {
+    var hash: UInt64 = 0
+    var observation: FlatObservation = FlatObservation(kind: .tls)
+  }
+
   /// Past either limit, it starts afresh.
   static let caseLimit: Int = 32_768
   static let byteLimit: Int = 32 << 20
@@ -50,25 +60,53 @@ struct CaseTable: ~Copyable {
   /// For a case that is not kept.
   static let passingSlot: Int = 0
 
+  /// Connections are looked up in groups, so that their waits for memory overlap.
+  private static let groupSize: Int = 16
+
+  /// Connections that have been added, but are not in a batch yet.
+  private(set) var waitingCount: Int = 0
+  private var waiting: Slab<Waiting> = Slab(capacity: groupSize)
   private let hasher: QuickHash = QuickHash()
   /// Two cases with one hash take turns in a slot. Slot 1 is the first.
   private var slots: QuickCache<(slot: Int, known: Case?)> = QuickCache(filler: (0, nil))
   private var byteCount: Int = 0
   private var seenOnce: QuickCache<Void> = QuickCache(capacity: caseLimit, filler: ())
 
-  mutating func add(_ observation: borrowing FlatObservation, to batch: inout ConnectionBatch) {
-    let firstStep = batch.steps.count
-    batch.steps += observation.steps
-    var connection = ConnectionBatch.Connection(
-      occurrence: observation.occurrence, steps: firstStep..<batch.steps.count,
-      slot: Self.passingSlot, news: .nothing)
+  /// Takes the observation, and leaves a spent one in its place.
+  mutating func add(_ observation: inout FlatObservation, to batch: inout ConnectionBatch) {
+    if waitingCount == waiting.count { waiting.append(Waiting()) }
     let hash = observation.caseHash(with: hasher)
+    slots.prefetch(hash)
+    waiting[waitingCount].hash = hash
+    swap(&waiting[waitingCount].observation, &observation)
+    waitingCount += 1
+    if waitingCount == Self.groupSize { moveWaiting(to: &batch) }
+  }
+
+  mutating func moveWaiting(to batch: inout ConnectionBatch) {
+    for index in 0..<waitingCount {
+      guard let place = slots.place(of: waiting[index].hash) else { continue }
+      prefetch(
+        slots[place].known.map(ObjectIdentifier.init), byteCount: MemoryLayout<FlatObservation>.size
+      )
+    }
+    for index in 0..<waitingCount { move(waitingAt: index, to: &batch) }
+    waitingCount = 0
+  }
+
+  private mutating func move(waitingAt index: Int, to batch: inout ConnectionBatch) {
+    let firstStep = batch.steps.count
+    batch.steps += waiting[index].observation.steps
+    var connection = ConnectionBatch.Connection(
+      occurrence: waiting[index].observation.occurrence, steps: firstStep..<batch.steps.count,
+      slot: Self.passingSlot, news: .nothing)
+    let hash = waiting[index].hash
     if let place = slots.place(of: hash),
-      slots[place].known?.first.isSameCase(as: observation) == true
+      slots[place].known?.first.isSameCase(as: waiting[index].observation) == true
     {
       connection.slot = slots[place].slot
     } else {
-      let new = Case(observation.copy())
+      let new = Case(waiting[index].observation.copy())
       (connection.slot, connection.news) = keep(new, for: hash)
       batch.newCases.append(new)
     }

@@ -7,6 +7,8 @@ package struct LazyRecord {
   /// For a connection that is a case of its own, only the id is set.
   package let occurrence: Occurrence
   package let steps: ArraySlice<Step>
+  /// Of the connection that is likely to come after the next. It is only a hint of what to prefetch.
+  package let upcomingSlot: Int
 
   package init(_ record: ConnectionRecord) {
     var occurrence = Occurrence()
@@ -14,10 +16,14 @@ package struct LazyRecord {
     self.init(of: JudgedCase(record), occurrence, steps: [])
   }
 
-  init(of judged: JudgedCase, _ occurrence: Occurrence, steps: ArraySlice<Step>) {
+  init(
+    of judged: JudgedCase, _ occurrence: Occurrence, steps: ArraySlice<Step>,
+    upcomingSlot: Int = CaseTable.passingSlot
+  ) {
     self.judged = judged
     self.occurrence = occurrence
     self.steps = steps
+    self.upcomingSlot = upcomingSlot
   }
 
   /// Whether more connections of its case may be handed over.

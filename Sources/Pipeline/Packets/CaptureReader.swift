@@ -38,10 +38,8 @@ final class CaptureReader: CaptureSink {
     sink.progress = source.progress
     sink.isLive = source.isLive
     observer.emit = { [secrets] observation in
-      guard sink.add(observation), let fit = SecretTally.Fit(of: observation.outline) else {
-        return
-      }
-      secrets.count(fit)
+      let fit = SecretTally.Fit(of: observation.outline)
+      if sink.add(&observation), let fit { secrets.count(fit) }
     }
     observer.isOfInterest = {
       selection.includes(owner: $0.owner, captureNamesProcesses: sink.summary.namesProcesses)

@@ -39,6 +39,7 @@ final class SourceSink {
   private var batch: ConnectionBatch = ConnectionBatch()
   private var hasConnections: Bool = false
   private var lastSent: Int = System.uptimeMilliseconds
+  private var heldCount: Int { batch.count + cases.waitingCount }
 
   init(
     name: String, options: Source.Options, send: @escaping (SourceEvent) -> Void,
@@ -56,17 +57,17 @@ final class SourceSink {
     send = { _ in }
   }
 
-  /// Returns whether it was selected.
-  func add(_ observation: borrowing FlatObservation) -> Bool {
+  /// Returns whether it was selected. It may leave another observation in its place.
+  func add(_ observation: inout FlatObservation) -> Bool {
     let namesProcesses = summary.namesProcesses
     let isSelected = options.selection.includes(observation, captureNamesProcesses: namesProcesses)
     guard admit(isSelected: isSelected) else { return isSelected }
-    if batch.connections.isEmpty, progress != nil {
+    if heldCount == 0, progress != nil {
       batch.connections.reserveCapacity(Self.batchSize)
       batch.steps.reserveCapacity(10 * Self.batchSize)
     }
-    cases.add(observation, to: &batch)
-    if batch.count.isMultiple(of: Self.batchSize) { flush() }
+    cases.add(&observation, to: &batch)
+    if heldCount.isMultiple(of: Self.batchSize) { flush() }
     return true
   }
 
@@ -81,7 +82,7 @@ final class SourceSink {
   /// To be called before the source may wait. A stream's results go out at once; a file's go out in
   /// time for the progress bar.
   func pause() {
-    let isUrgent = progress == nil && batch.count > 0
+    let isUrgent = progress == nil && heldCount > 0
     if isUrgent || System.uptimeMilliseconds - lastSent >= 100 { flush() }
   }
 
@@ -105,12 +106,13 @@ final class SourceSink {
       return false
     }
     hasConnections = true
-    if batch.count >= Self.waitingLimit { lostCount += 1 }
-    return batch.count < Self.waitingLimit
+    if heldCount >= Self.waitingLimit { lostCount += 1 }
+    return heldCount < Self.waitingLimit
   }
 
   private func flush() {
     guard !isLive || hasRoom() else { return }
+    cases.moveWaiting(to: &batch)
     let status = Source.Status(
       file: summary.file, packetCount: summary.packetCount, progress: progress)
     send(.observed(exchange(&batch, with: ConnectionBatch()), status))

@@ -80,12 +80,18 @@ struct CaseTemplates: ~Copyable {
     var step: Int { Int(bits & 0xFF) }
   }
 
+  /// Where `text` has a case: first the pieces that it added, then its parts.
+  private struct Place {
+    let pieces: Int32
+    let parts: Int32
+    let end: Int32
+  }
+
   private let hasher: QuickHash = QuickHash()
   private var text: TextBuffer = TextBuffer()
   /// Where a piece with this hash starts.
   private var starts: QuickCache<UInt32> = QuickCache(filler: 0)
-  /// Where `text` has the parts of each case, straight after the pieces that it added.
-  private var places: CaseMemo<Range<Int32>> = CaseMemo()
+  private var places: CaseMemo<Place> = CaseMemo()
   /// Of the case that is being added.
   private var parts: [Part] = []
 
@@ -95,15 +101,22 @@ struct CaseTemplates: ~Copyable {
     // Pages that are never written take no memory, whereas growing would leave copies behind.
     if text.count > 64 << 10 { text.reserve(Self.byteLimit) }
     parts.removeAll(keepingCapacity: true)
+    let firstPiece = text.count
     var position = 0
     for (gap, bytes) in marks.places {
       add(written.prefix(bytes.lowerBound).dropFirst(position), before: gap)
       position = bytes.upperBound
     }
     add(written.dropFirst(position), before: Gap(.nothing))
-    let first = text.count
+    let firstPart = text.count
     for part in parts { text.write(raw: part.bits.littleEndian) }
-    places[record] = Int32(first)..<Int32(text.count)
+    places[record] = Place(
+      pieces: Int32(firstPiece), parts: Int32(firstPart), end: Int32(text.count))
+  }
+
+  mutating func prefetchCase(after record: LazyRecord) {
+    guard let place = places.lookAhead(from: record) else { return }
+    text.withReader { $0.prefix(Int(place.end)).dropFirst(Int(place.pieces)).prefetch() }
   }
 
   /// Returns false, having written nothing, unless the case has been added.
@@ -114,7 +127,7 @@ struct CaseTemplates: ~Copyable {
       record.steps[record.steps.startIndex + part.step].moment
     }
     text.withReader { text in
-      var parts = text.prefix(Int(place.upperBound)).dropFirst(Int(place.lowerBound))
+      var parts = text.prefix(Int(place.end)).dropFirst(Int(place.parts))
       while let part = try? Part(bits: parts.read(order: .little)) {
         output.write(first: part.count, of: text.dropFirst(part.start))
         switch part.kind {

@@ -28,6 +28,7 @@ package struct ConnectionEncoder: ~Copyable {
       write(lazy.record, to: &json)
       return output.write(draining: &json)
     }
+    templates.prefetchCase(after: lazy)
     while !templates.write(lazy, to: &output.text) { addTemplate(of: lazy) }
     output.flushIfFull()
   }
