@@ -10,9 +10,10 @@ struct LiveTests {
   init() throws { scratch = try Scratch() }
 
   /// `listen ARGUMENTS` starts atscap on veth0 and waits until it captures; `$live` is its pid.
+  /// The first look may come before the background job has made `err`, hence `grep -s`.
   private static let prelude = """
     await() { for _ in $(seq 400); do eval "$1" && return; sleep 0.05; done; echo "never: $1"; exit 99; }
-    listen() { set -m; atscap live "$@" >out 2>err & live=$!; set +m; await 'grep -q listening err'; }
+    listen() { set -m; atscap live "$@" >out 2>err & live=$!; set +m; await 'grep -qs listening err'; }
     serve() { ip netns exec "$PEER_NAMESPACE" "$@" >/dev/null 2>&1 </dev/null & }
     serving() { await "ip netns exec $PEER_NAMESPACE ss -ltn | grep -q ':$1 '"; }
     request() { serve python3 -m http.server 80 --bind 192.0.2.1; serving 80
@@ -133,7 +134,7 @@ struct LiveTests {
       if n % 100 == 0: time.sleep(0.1)'; }
     mkfifo pipe; exec 3<>pipe
     set -m; atscap live -i veth0 -w kept --format ndjson >pipe 2>err 3>&- & live=$!; set +m
-    await 'grep -q listening err'; many; kill -TERM $live
+    await 'grep -qs listening err'; many; kill -TERM $live
     recorded() { atscap read kept --format ndjson | wc -l; }
 
     """

@@ -158,7 +158,7 @@ import Testing
       "cat log; exec sleep 60",
       """
       atscap live --simulator AB-12 --format ndjson >out &
-      for _ in $(seq 300); do grep -q img.example.com out && echo early && break; sleep 0.1; done
+      for _ in $(seq 300); do grep -qs img.example.com out && echo early && break; sleep 0.1; done
       kill $!; wait $!
       """)
     #expect(result.status == 1 && result.output == "early\n" && !result.errors.contains("warning"))
